@@ -1,0 +1,73 @@
+# Every target sets up what it needs. PYTHON must be 3.10 or newer.
+PYTHON ?= python3
+VENV := .venv
+COLLECTION := .build/ansible_collections/cncloud/k8s
+PINS := tests/requirements/dev.txt
+
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.build
+export ANSIBLE_CONFIG := $(CURDIR)/ansible.cfg
+export ALIBABA_CLOUD_ECS_METADATA_DISABLED := true
+
+.PHONY: demo test lint pytest molecule campaign bench matrix generate pins dist setup links clean
+
+demo: $(VENV)/.run links
+	$(VENV)/bin/ansible-playbook cncloud.k8s.demo </dev/null
+
+test: lint molecule pytest
+
+lint: setup
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/ansible-lint </dev/null
+
+pytest: setup $(VENV)/.awx
+	$(VENV)/bin/pytest -q -n 2 --dist worksteal </dev/null
+
+molecule: setup
+	$(VENV)/bin/pytest -q -n 2 tests/scenarios </dev/null
+
+campaign: setup
+	CAMPAIGN_SEQUENCES=1000 $(VENV)/bin/pytest -q -n 2 tests/unit/test_campaign.py
+
+bench: setup
+	$(VENV)/bin/python tests/benchmarks/bench.py </dev/null
+
+matrix: links
+	tools/matrix.sh </dev/null
+
+generate: setup
+	$(VENV)/bin/python -m tools.generate
+
+pins: setup
+	$(VENV)/bin/uv pip compile -q --universal --python-version 3.10 --no-header --no-annotate $(PINS:.txt=.in) -o $(PINS)
+
+dist: $(VENV)/.run
+	$(VENV)/bin/ansible-galaxy collection build --force --output-path dist </dev/null
+
+setup: $(VENV)/.dev links
+
+# Ansible finds a collection only under this path. Linking the parts, and not the clone, avoids a loop.
+links:
+	@mkdir -p $(COLLECTION)
+	@for part in galaxy.yml meta playbooks plugins roles; do ln -sfn ../../../../$$part $(COLLECTION)/$$part; done
+
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: requirements.txt $(PINS) | $(VENV)/pyvenv.cfg
+	$(VENV)/bin/python -m pip install -q -c $(PINS) -r requirements.txt ansible-core
+	@touch $@
+
+$(VENV)/.dev: $(PINS) | $(VENV)/pyvenv.cfg
+	$(VENV)/bin/python -m pip install -q -r $(PINS)
+	@touch $@
+
+# awx.awx, for testing the playbook that loads AWX. Later releases of the package no longer hold it.
+$(VENV)/.awx: | $(VENV)/pyvenv.cfg
+	$(VENV)/bin/python -m pip download -q --no-deps --python-version 3.11 -d $(VENV)/wheels ansible==12.3.0
+	@touch $@
+
+clean:
+	rm -rf .venv* .build .ansible dist

@@ -1,0 +1,32 @@
+---
+- name: Scale an ACK node pool
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  tasks:
+    - name: Read the variables
+      ansible.builtin.import_tasks: tasks/vars_file.yml
+
+    - name: Run, and report also on failure
+      block:
+        - name: Set the size, or the limits of the autoscaler
+          cncloud.k8s.ack_node_pool:
+            cluster: "{{ ack_scale_cluster }}"
+            name: "{{ ack_scale_node_pool }}"
+            desired_size: "{{ ack_scale_desired_size | default(omit) }}"
+            auto_scaling:
+              enable: "{{ ack_scale_auto_scaling | default(omit) }}"
+              min_instances: "{{ ack_scale_min_instances | default(omit) }}"
+              max_instances: "{{ ack_scale_max_instances | default(omit) }}"
+          register: ack_scale_result
+          vars:
+            ansible_python_interpreter: "{{ ansible_playbook_python }}"
+      always:
+        - name: Publish the outcome for a workflow
+          ansible.builtin.set_stats:
+            aggregate: false
+            data:
+              ack_cluster_id: "{{ ack_scale_result.cluster_id | default(none) }}"
+              ack_node_pool_id: "{{ ack_scale_result.node_pool.id | default(none) }}"
+              ack_drifted: "{{ ack_scale_result.changes | default([]) | length > 0 }}"
+              ack_changes: "{{ ack_scale_result.changes | default([]) }}"

@@ -1,0 +1,34 @@
+---
+- name: Check the way to both clouds, changing nothing
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  vars:
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  tasks:
+    - name: Examine Alibaba Cloud
+      cncloud.k8s.ack_doctor:
+        cluster: "{{ doctor_ack_cluster | default(omit) }}"
+      register: doctor_ack
+
+    - name: Examine Kingsoft Cloud
+      cncloud.k8s.kce_doctor:
+        cluster: "{{ doctor_kce_cluster | default(omit) }}"
+      register: doctor_kce
+
+    - name: Report
+      ansible.builtin.debug:
+        msg: >-
+          {{ checks | map(attribute='status') | map('upper')
+          | zip(checks | map(attribute='name'), checks | map(attribute='detail')) | map('join', ': ') | list }}
+      vars:
+        checks: "{{ (doctor_ack if item == 'Alibaba Cloud' else doctor_kce).checks }}"
+      loop: [Alibaba Cloud, Kingsoft Cloud]
+
+    - name: Conclude
+      ansible.builtin.assert:
+        that:
+          - doctor_ack.healthy and doctor_kce.healthy
+          - (doctor_ack.checks + doctor_kce.checks) | selectattr('name', 'eq', 'credentials') | selectattr('status', 'eq', 'ok') | list != []
+        fail_msg: A check failed, or neither cloud has credentials. See the report above.
+        quiet: true

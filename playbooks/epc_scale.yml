@@ -1,0 +1,41 @@
+---
+- name: Scale one declared group of bare-metal nodes
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  tasks:
+    - name: Read the variables
+      ansible.builtin.import_tasks: tasks/vars_file.yml
+
+    - name: Run, and report also on failure
+      block:
+        - name: Check that the group is declared
+          ansible.builtin.assert:
+            that: epc_scale_group in epc_node_groups | map(attribute='name', default='')
+            fail_msg: "epc_scale_group: {{ epc_scale_group }} is not allowed. It must be a name in epc_node_groups."
+            quiet: true
+
+        - name: Bring it to the given count
+          cncloud.k8s.kce_epc_node_set:
+            cluster: "{{ epc_cluster }}"
+            groups:
+              - "{{ declared | combine(answers | dict2items | rejectattr('value', 'in', ['', none]) | items2dict) }}"
+          register: epc_result
+          vars:
+            ansible_python_interpreter: "{{ ansible_playbook_python }}"
+            declared: "{{ epc_node_groups | selectattr('name', 'defined') | selectattr('name', 'eq', epc_scale_group) | first }}"
+            answers:
+              count: "{{ epc_scale_count | default(none) }}"
+              force: "{{ epc_scale_force | default(none) }}"
+              delete_instances: "{{ epc_scale_delete_instances | default(none) }}"
+      always:
+        - name: Publish the outcome for a workflow
+          ansible.builtin.set_stats:
+            aggregate: false
+            data:
+              epc_cluster_id: "{{ epc_result.cluster_id | default(none) }}"
+              epc_instance_ids: >-
+                {{ epc_result.groups | default([]) | map(attribute='nodes') | flatten | map(attribute='instance_id') | list }}
+              epc_drifted_nodes: "{{ epc_result.groups | default([]) | map(attribute='drift') | flatten }}"
+              epc_drifted: "{{ epc_result.changes | default([]) | length > 0 }}"
+              epc_changes: "{{ epc_result.changes | default([]) }}"

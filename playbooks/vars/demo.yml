@@ -1,0 +1,52 @@
+---
+demo_managed:
+  name: prod
+  kubernetes_version: "1.32"
+  vpc_id: vpc-1
+  vswitch_ids: [vsw-1]
+  service_cidr: 172.21.0.0/20
+  pod_cidr: 10.64.0.0/16
+  addons:
+    - name: ack-node-problem-detector
+  tags: {env: prod}
+
+demo_pools:
+  - name: general
+    instance_types: [ecs.g7.xlarge]
+    vswitch_ids: [vsw-1]
+    key_pair: ops
+    desired_size: 3
+    management: {enable: true, auto_repair: true}
+    labels: {team: web}
+  - name: batch
+    instance_types: [ecs.c7.2xlarge]
+    vswitch_ids: [vsw-1]
+    key_pair: ops
+    auto_scaling: {enable: true, min_instances: 1, max_instances: 10}
+    taints:
+      - {key: dedicated, value: batch, effect: NoSchedule}
+
+demo_serverless:
+  name: jobs
+  type: serverless
+  vpc_id: vpc-1
+  vswitch_ids: [vsw-1]
+
+demo_groups:
+  - name: own
+    instance_ids: "{{ demo_sandbox.epc_hosts[:2] }}"
+    series: CAL
+    image_id: img-1
+    ssh_key_id: key-1
+  - name: train
+    count: 4
+    series: GPU
+    instance_type: GPU-I
+    availability_zone: cn-beijing-6a
+    subnet_id: subnet-1
+    image_id: img-1
+    ssh_key_id: key-1
+    system_disk: {type: Local_SSD, size: 100}
+    raid: Raid1
+    network_interface_mode: bond4
+    charge_type: dailysettlement

@@ -1,0 +1,147 @@
+"""A cluster with its add-ons and pools: all of it planned before the first write, then applied in order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .._core.errors import Problems
+from .._core.fields import Values
+from .._core.files import lock
+from .._core.jobs import drive
+from .addon_apply import apply_addon, plan_addons
+from .addon_plan import AddonPlan
+from .api import AckApi
+from .cluster_apply import ClusterChange
+from .cluster_plan import ClusterPlan
+from .operations import usable
+from .pool_set import PROBLEM_DETECTOR, PoolSet
+from .resources import Cluster, find_cluster, no_cluster
+
+
+def lock_cluster(api: AckApi, reference: str, timeout: float) -> None:
+    """Lets the hosts of one play take turns. The cloud's unique names keep a task safe without it."""
+    drive(api.run, lock(api.run, "ack", api.endpoint, reference, essential=False), timeout)
+
+
+@dataclass
+class Stack:
+    api: AckApi
+    reference: str  # the cluster's name or ID
+    declared: Values | None  # None for a cluster that is only referred to
+    options: Values  # state, force, wait, wait_timeout, concurrency
+    pools: Sequence[Values] = ()
+    addons: Sequence[Values] = ()
+    purge: bool = False
+    section: tuple[str, ...] | None = None  # of the diff; None puts the cluster's own changes at its top
+
+    cluster_plan: ClusterPlan | None = None
+    addon_plans: list[AddonPlan] = field(default_factory=list)
+    pool_set: PoolSet | None = None
+
+    def __post_init__(self) -> None:
+        self.change = ClusterChange(self.api, self.declared or {})
+        self.timeout: float = (self.declared or self.options)["wait_timeout"]
+        self.absent = (self.declared or self.options)["state"] == "absent"
+
+    def plan(self) -> None:
+        run, problems = self.api.run, Problems()
+        if self.declared:
+            with problems:
+                self.cluster_plan = drive(run, self.change.plan(), self.timeout)
+        else:
+            self.change.seen = find_cluster(self.api, self.reference)
+            if self.change.seen is None and not self.absent:
+                raise no_cluster(self.api, self.reference)
+        with problems:
+            self._plan_contents(self.change.seen, with_cluster_addons=self.change.seen is not None)
+        problems.refuse()
+
+    def _plan_contents(self, cluster: Cluster | None, *, with_cluster_addons: bool) -> None:
+        api, problems, declared = self.api, Problems(), self.declared or {}
+        if self.absent and (cluster is None or (self.declared and cluster.status != Cluster.READY)):
+            return  # its pools go with it
+        control = {name: declared.get(name, self.options[name]) for name in ("state", "force", "wait", "wait_timeout")}
+        own = [control | addon for addon in declared.get("addons", [])]
+        addons = {addon["name"]: addon for addon in [*(own if with_cluster_addons else ()), *self.addons]}
+        with problems:
+            wanted = [] if self.absent else list(addons.values())
+            self.addon_plans = drive(api.run, plan_addons(api, cluster.id if cluster else None, wanted), self.timeout)
+        if self.pools or self.purge:
+            if cluster is None and declared.get("type") == "serverless":
+                cluster = Cluster({"name": self.reference, "cluster_id": "new", "profile": "Serverless"})
+            pools = (
+                [pool | {"state": "absent", "force": pool["force"] or control["force"]} for pool in self.pools]
+                if self.absent
+                else self.pools
+            )
+            self.pool_set = PoolSet(api, cluster, pools, self.options if self.purge and not self.absent else None)
+            coming = [
+                each["name"] for each in [*own, *self.addons] if each["state"] == "present" and not each.get("disabled")
+            ]
+            with problems:
+                drive(api.run, self.pool_set.settle(), self.timeout)
+                self.pool_set.plan(coming)
+        problems.refuse()
+
+    def apply(self) -> None:
+        run, plan = self.api.run, self.cluster_plan
+        if plan:
+            run.record(plan, *(() if self.section is None else (*self.section, "cluster")))
+        if self.absent:
+            self._record_contents()
+            self._apply_pools()
+            self._apply_cluster(followed=False)
+            return
+        new = bool(plan and plan.action == "create")
+        if not new or run.check_mode:
+            self._record_contents()
+        self._apply_cluster(followed=bool(self.pools or self.purge or any(each.action for each in self.addon_plans)))
+        if new and not run.check_mode:
+            if not (self.pools or self.purge or self.addons):
+                return
+            self._plan_contents(self.change.seen, with_cluster_addons=False)
+            self._record_contents()
+        # Managed pools need the detector. Other add-ons may need the pools' nodes to run on.
+        first = [
+            each for each in self.addon_plans if each.wanted["name"] == PROBLEM_DETECTOR and each.action != "delete"
+        ]
+        self._apply_addons(first, followed=bool(self.pools))
+        self._apply_pools()
+        self._apply_addons([each for each in self.addon_plans if each not in first], followed=False)
+
+    def _record_contents(self) -> None:
+        section = self.section or ()
+        for addon in self.addon_plans:
+            self.api.run.record(addon, *section, "addons", addon.wanted["name"])
+        if self.pool_set:
+            self.pool_set.record(*section, "node_pools")
+
+    def _apply_cluster(self, *, followed: bool) -> None:
+        run, plan = self.api.run, self.cluster_plan
+        if not (plan and plan.action) or run.check_mode:
+            return
+        steps, wait = self.change.steps(plan), plan.wanted["wait"] or followed
+        for step in steps:
+            drive(run, step(wait or step is not steps[-1]), self.timeout)
+        if not wait:
+            run.refresh()
+            self.change.look()
+
+    def _apply_addons(self, plans: Sequence[AddonPlan], *, followed: bool) -> None:
+        for plan in plans:
+            if plan.action and self.change.seen and not self.api.run.check_mode:
+                cluster = drive(self.api.run, usable(self.api, self.change.seen), self.timeout)
+                plan.wanted = plan.wanted | {"wait": plan.wanted["wait"] or followed}
+                drive(self.api.run, apply_addon(self.api, cluster.id, plan), plan.wanted["wait_timeout"])
+
+    def _apply_pools(self) -> None:
+        if self.pool_set:
+            self.pool_set.apply(self.options["concurrency"], self.timeout)
+
+    def report(self) -> Values:
+        return {
+            "cluster": self.change.view(self.cluster_plan),
+            "task_id": self.change.task_id,
+            "unverified": self.cluster_plan.unverified if self.cluster_plan else [],
+        }

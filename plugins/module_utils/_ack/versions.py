@@ -1,0 +1,63 @@
+"""Kubernetes versions as ACK writes them (1.32.1-aliyun.1), and the ways from one to another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from .._core.documents import as_documents, as_texts, text_at
+from .._core.errors import Refused
+from .._core.scalars import Text
+from .api import AckApi
+
+MOST_STEPS = 30
+
+
+def numbers(version: str | None) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version or "")))
+
+
+def minor(version: str) -> str:
+    return ".".join(map(str, numbers(version)[:2]))
+
+
+def matches(wanted: str, live: str | None) -> bool:
+    """As far as `wanted` goes: 1.32 matches any 1.32 patch."""
+    return numbers(live)[: len(numbers(wanted))] == numbers(wanted)
+
+
+class Version(Text):
+    def same(self, wanted: Any, live: Any) -> bool:
+        return matches(wanted, live)
+
+
+KUBERNETES = Version(r"v?1\.\d{1,3}(\.\d{1,3}(-[\w.]{1,40})?)?", 'a version such as "1.32" or "1.32.1-aliyun.1"')
+
+
+def _metadata(api: AckApi, profile: str, **query: Any) -> list[dict[str, Any]]:
+    action = "DescribeKubernetesVersionMetadata"
+    return as_documents(api.get(action, Region=api.region, ClusterType="ManagedKubernetes", Profile=profile, **query))
+
+
+def full_version(api: AckApi, profile: str, wanted: str) -> str:
+    """Whether creation takes a short version is not documented, so it is completed from those on offer."""
+    if "-" in wanted:
+        return wanted
+    offered = [text_at(entry, "version") for entry in _metadata(api, profile)]
+    return max((version for version in offered if matches(wanted, version)), key=numbers, default=wanted)
+
+
+def upgrade_targets(api: AckApi, profile: str, version: str) -> list[str]:
+    entries = _metadata(api, profile, KubernetesVersion=version, QueryUpgradableVersion=True)
+    about_it = [entry for entry in entries if numbers(text_at(entry, "version")) in (numbers(version), ())]
+    offered = {target for entry in about_it for target in as_texts(entry.get("upgradable_versions"))}
+    return sorted((target for target in offered if numbers(target) > numbers(version)), key=numbers)
+
+
+def impossible(subject: str, live: str, wanted: str, targets: Sequence[str]) -> Refused:
+    why = "ACK cannot downgrade" if numbers(wanted) < numbers(live) else "ACK offers no such upgrade from there"
+    return Refused(
+        f"{subject}: kubernetes_version is {live}, wanted {wanted}. {why}. "
+        f"Possible targets: {', '.join(targets) or 'none'}."
+    )

@@ -1,0 +1,74 @@
+"""Reading the clouds' JSON, where any field may be missing, null, or of another type than documented."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+Document = dict[str, Any]
+
+
+def dig(document: Any, path: str) -> Any:
+    """The value at a dotted path, or None."""
+    for key in path.split("."):
+        if not isinstance(document, dict):
+            return None
+        document = document.get(key)
+    return document
+
+
+def put(document: Document, path: str, value: Any) -> None:
+    *parents, last = path.split(".")
+    for key in parents:
+        if not isinstance(document.get(key), dict):
+            document[key] = {}
+        document = document[key]
+    document[last] = value
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, (str, int, float)) else ""
+
+
+def text_at(document: Any, path: str) -> str:
+    return as_text(dig(document, path))
+
+
+def as_int(value: Any) -> int | None:
+    try:
+        return int(float(as_text(value)))
+    except (ValueError, OverflowError):
+        return None
+
+
+def as_flag(value: Any) -> bool | None:
+    return {"true": True, "1": True, "false": False, "0": False}.get(as_text(value).lower())
+
+
+def as_document(value: Any) -> Document:
+    """An object, also one that came as JSON text; anything else is empty."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def as_documents(value: Any) -> list[Document]:
+    """A list of objects, also when a single one stands in for it."""
+    return [item for item in (value if isinstance(value, list) else [value]) if item and isinstance(item, dict)]
+
+
+def as_texts(value: Any) -> list[str]:
+    items = value if isinstance(value, list) else as_text(value).split(",")
+    return [text for item in items if (text := as_text(item).strip())]
+
+
+def without_blanks(document: Any) -> Any:
+    """A copy without the nulls and empty texts that a service writes for 'not set' and may not take back."""
+    if isinstance(document, dict):
+        return {key: without_blanks(value) for key, value in document.items() if value not in (None, "")}
+    return [without_blanks(item) for item in document] if isinstance(document, list) else document

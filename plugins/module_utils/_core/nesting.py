@@ -1,0 +1,69 @@
+"""Tasks whose options hold the options of other modules, such as a set of pools."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from .documents import Document
+from .errors import Refused
+from .fields import Field, Values
+
+INHERITED = ("state", "force", "wait", "wait_timeout")
+
+
+def item_fields(fields: Sequence[Field]) -> tuple[Field, ...]:
+    """A module's options as those of an item, where what is omitted comes from the task around it."""
+    return tuple(
+        replace(field, default=None, required=False, doc=f"{field.doc} The task's when omitted.")
+        if field.name in (*INHERITED, "cluster")
+        else field
+        for field in fields
+    )
+
+
+def inherit(item: Values, task: Values) -> Values:
+    """A teardown also takes the items that say `state: present`."""
+    merged = {name: task[name] for name in INHERITED if name in task} | item
+    return merged | {"state": "absent"} if task["state"] == "absent" else merged
+
+
+def refuse_repeats(where: str, names: Iterable[str | None]) -> None:
+    if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
+        raise Refused(f"{where}: {', '.join(repeated)} is listed more than once. Each may appear once.")
+
+
+@dataclass(frozen=True)
+class Nesting:
+    modules: Mapping[str, str]  # option -> the module whose options it holds
+    shared: Sequence[Field]  # a task has one connection, whichever item states it
+
+    def lifted(self, given: Document) -> Document:
+        """The options, with those of the connection moved from the items to the top."""
+        top, names = dict(given), {field.name for field in self.shared}
+
+        def lift(item: object) -> object:
+            if not isinstance(item, dict):
+                return [lift(each) for each in item] if isinstance(item, list) else item
+            for name in names & item.keys():
+                if item[name] is not None and stated.setdefault(name, item[name]) != item[name]:
+                    raise Refused(f"{name}: two items give different values. One task has one connection.")
+            return {name: value for name, value in item.items() if name not in names}
+
+        stated: Document = {}
+        top.update({option: lift(top[option]) for option in self.modules if option in top})
+        return top | stated
+
+    def with_defaults(self, given: Document, defaults: Mapping[str, Document]) -> Document:
+        """Applies a play's `module_defaults` for the inner modules to their items."""
+        merged = dict(given)
+        for option, module in self.modules.items():
+            extra, items = defaults.get(module, {}), given.get(option)
+            merged |= {field.name: extra[field.name] for field in self.shared if field.name in extra}
+            own = {name: value for name, value in extra.items() if all(name != each.name for each in self.shared)}
+            if isinstance(items, list):
+                merged[option] = [own | item if isinstance(item, dict) else item for item in items]
+            elif items and isinstance(items, dict):
+                merged[option] = own | items
+        return merged

@@ -1,0 +1,104 @@
+"""Both stand-in clouds behind one door: a request goes in, faults strike, and bytes come out."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from email.utils import formatdate
+
+from . import ack, kingsoft_gateway
+from .ack_state import Ack
+from .faults import Fault
+from .kingsoft import Kingsoft
+from .tampering import tamper
+from .world import Json, Rejected, Request, World
+
+SERVICES = ("cs", "kce2", "epc")
+CALLS_KEPT = 100_000
+
+
+@dataclass
+class Reply:
+    status: int
+    body: bytes
+    date: str
+    content_type: str = "application/json"
+    delay: float = 0.0
+    cut_short: bool = False
+
+
+class Clouds:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.world = World(clock)
+        self.ack, self.kingsoft = Ack(self.world), Kingsoft(self.world)
+        self.calls: deque[Request] = deque(maxlen=CALLS_KEPT)
+        self._lock = threading.Lock()
+
+    def handle(self, request: Request) -> Reply | None:
+        """None closes the connection without a reply."""
+        with self._lock:
+            world = self.world
+            world.catch_up()
+            (ack if request.service == "cs" else kingsoft_gateway).read(request)
+            self.calls.append(request)
+            world.fault = next(
+                (fault for fault in world.faults if fault.strikes(request.action, request.is_write)), None
+            )
+            try:
+                return None if world.suffers("lost_request") else self._reply(request)
+            finally:
+                world.fault = None
+
+    def _reply(self, request: Request) -> Reply | None:
+        world, alibaba = self.world, request.service == "cs"
+        try:
+            if world.suffers("error_before"):
+                raise Rejected(
+                    503 if alibaba else 500, "ServiceUnavailable", "The service is not available.", gateway=True
+                )
+            try:
+                status, document = (
+                    200,
+                    ack.answer(self.ack, request) if alibaba else kingsoft_gateway.answer(self.kingsoft, request),
+                )
+            except (KeyError, TypeError, ValueError, AttributeError) as error:
+                raise Rejected(400, "Sandbox.Malformed", f"The sandbox could not read the request: {error!r}") from None
+            request.status = status
+            if world.suffers("error_after"):
+                raise Rejected(
+                    500, "InternalError" if alibaba else "ServiceTimeout", "The service timed out.", gateway=True
+                )
+        except Rejected as error:
+            status, document = error.status, (ack if alibaba else kingsoft_gateway).error_body(error)
+            request.status = request.status or status
+        if world.suffers("lost_reply"):
+            return None
+        date, slow = formatdate(world.wall_time(), usegmt=True), world.suffers("slow_reply")
+        if world.suffers("html"):
+            return Reply(200, b"<html><body><h1>Please wait</h1></body></html>", date, "text/html")
+        body = b"" if document is None else json.dumps(document).encode()
+        return Reply(status, body, date, delay=slow.seconds if slow else 0, cut_short=bool(world.suffers("truncated")))
+
+    def control(self, order: Json) -> Json:
+        """Applies settings, faults and changes, and says what has happened so far. Raises LookupError."""
+        with self._lock:
+            world = self.world
+            world.catch_up()
+            settings = dataclasses.replace(world.settings, **order.get("settings", {}))
+            faults = [Fault(**fault) for fault in order["faults"]] if "faults" in order else world.faults
+            changed = bool(order.get("changes")) or (settings, faults) != (world.settings, world.faults)
+            if not order.get("preview"):
+                for change in order.get("changes", []):
+                    tamper(self.ack, self.kingsoft, change)
+                world.settings, world.faults = settings, faults
+            return {
+                "changed": changed,
+                "epc_hosts": self.kingsoft.joinable,
+                "calls": len(self.calls),
+                "writes": [call.action for call in self.calls if call.is_write],
+            }

@@ -1,0 +1,128 @@
+"""The sandbox on loopback ports, one for each service."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import secrets
+import ssl
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from .ack_state import REGION as ACK_REGION
+from .clouds import SERVICES, Clouds, Reply
+from .kingsoft import REGION as KINGSOFT_REGION
+from .world import Request
+
+CONTROL_PATH, STOP_PATH, TOKEN_HEADER = "/_sandbox/control", "/_sandbox/stop", "x-sandbox-token"
+STATE_FILE = "sandbox.json"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: _Listener
+
+    def _serve(self) -> None:
+        url, sandbox = urlsplit(self.path), self.server.sandbox
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        raw = self.rfile.read(int(headers.get("content-length") or 0))
+        if url.path in (CONTROL_PATH, STOP_PATH):
+            self._send(sandbox.control(headers.get(TOKEN_HEADER, ""), raw))
+            if url.path == STOP_PATH and headers.get(TOKEN_HEADER) == sandbox.token:
+                sandbox.stopping.set()
+        else:
+            query = dict(parse_qsl(url.query, keep_blank_values=True))
+            self._send(sandbox.clouds.handle(Request(self.server.service, self.command, url.path, query, headers, raw)))
+
+    do_GET = do_POST = do_PUT = do_DELETE = _serve
+
+    def _send(self, reply: Reply | None) -> None:
+        self.close_connection = self.close_connection or reply is None or reply.cut_short
+        if reply is not None:
+            time.sleep(reply.delay)
+            head = f"HTTP/1.1 {reply.status} Sandbox\r\nDate: {reply.date}\r\nContent-Type: {reply.content_type}\r\nContent-Length: {len(reply.body)}\r\n\r\n"
+            self.wfile.write(head.encode() + (reply.body[: len(reply.body) // 2] if reply.cut_short else reply.body))
+
+    def log_message(self, *_arguments: Any) -> None:
+        pass
+
+
+class _Listener(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, sandbox: Sandbox, service: str) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.sandbox, self.service = sandbox, service
+        self.connections = 0
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        self.connections += 1
+        return True
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exc_info()[1], OSError):  # a client that gave up is no error of ours
+            super().handle_error(request, client_address)
+
+
+class Sandbox:
+    def __init__(self, clouds: Clouds, tls: ssl.SSLContext | None = None) -> None:
+        self.clouds, self.token, self.stopping = clouds, secrets.token_hex(16), threading.Event()
+        self.listeners = {service: _Listener(self, service) for service in SERVICES}
+        self._scheme = "https" if tls else "http"
+        for listener in self.listeners.values():
+            if tls:
+                listener.socket = tls.wrap_socket(listener.socket, server_side=True)
+            threading.Thread(target=listener.serve_forever, args=(0.1,), daemon=True).start()
+
+    @property
+    def env(self) -> dict[str, str]:
+        urls = {
+            service: f"{self._scheme}://127.0.0.1:{listener.server_port}"
+            for service, listener in self.listeners.items()
+        }
+        alibaba, kingsoft = self.clouds.ack.account, self.clouds.kingsoft.account
+        return {
+            "ALIBABA_CLOUD_ACCESS_KEY_ID": alibaba.access_key,
+            "ALIBABA_CLOUD_ACCESS_KEY_SECRET": alibaba.secret_key,
+            "ALIBABA_CLOUD_REGION": ACK_REGION,
+            "ALIBABA_CLOUD_CS_ENDPOINT": urls["cs"],
+            "KSYUN_ACCESS_KEY": kingsoft.access_key,
+            "KSYUN_SECRET_KEY": kingsoft.secret_key,
+            "KSYUN_REGION": KINGSOFT_REGION,
+            "KSYUN_KCE_ENDPOINT": urls["kce2"],
+            "KSYUN_EPC_ENDPOINT": urls["epc"],
+        }
+
+    def control(self, token: str, raw: bytes) -> Reply:
+        if token != self.token:
+            return Reply(403, b"{}", "")
+        try:
+            return Reply(200, json.dumps(self.clouds.control(json.loads(raw))).encode(), "")
+        except LookupError as error:
+            return Reply(200, json.dumps({"error": str(error)}).encode(), "")
+
+    def close(self) -> None:
+        for listener in self.listeners.values():
+            listener.shutdown()
+            listener.server_close()
+
+
+def serve(folder: str) -> None:
+    """Runs until it is told to stop, or its state file is gone or another's, so that none is left behind."""
+    sandbox, state = Sandbox(Clouds()), Path(folder) / STATE_FILE
+    text = json.dumps({"token": sandbox.token, "env": sandbox.env})
+    draft = state.with_suffix(".tmp")
+    draft.touch(mode=0o600)
+    draft.write_text(text)
+    draft.replace(state)
+    with contextlib.suppress(OSError):
+        while not sandbox.stopping.wait(1) and state.read_text() == text:
+            pass
+    os._exit(0)

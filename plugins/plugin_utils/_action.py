@@ -1,0 +1,100 @@
+"""Runs a task inside the controller when it would run on this machine anyway.
+
+That skips packing a module and starting Python, which is nearly all the time that a task takes.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils._core.documents import Document
+from ..module_utils._core.errors import MissingLibrary, Refused
+from ..module_utils._core.run import Run
+from ..module_utils._core.task import Task
+from ._controller import CORE_VERSION, plain, untemplated
+
+SWITCH = "cncloud_in_controller"
+
+
+class InController(ActionBase):
+    task: ClassVar[Task]
+    _supports_check_mode = True
+    _supports_async = True
+
+    def run(self, tmp: Any = None, task_vars: Any = None) -> Document:
+        result: Document = super().run(tmp, task_vars)
+        arguments = self._arguments()
+        if self._runs_here(task_vars):
+            try:
+                with self._surroundings():
+                    return result | self._execute(plain(arguments))
+            except MissingLibrary:
+                pass  # the target's interpreter may have it, and says so in Ansible's words if not
+        return result | self._execute_as_module(arguments, task_vars)
+
+    def _arguments(self) -> Document:
+        arguments = dict(self._task.args)
+        if self.task.nesting is None:
+            return arguments
+        defaults: dict[str, Document] = {}
+        for level in self._task.module_defaults or []:
+            for module in self.task.nesting.modules.values():
+                if f"cncloud.k8s.{module}" in level:
+                    defaults[module] = plain(self._templar.template(level[f"cncloud.k8s.{module}"]))
+        return self.task.nesting.with_defaults(plain(arguments), defaults) if defaults else arguments
+
+    def _runs_here(self, task_vars: Document) -> bool:
+        local = self._connection.transport.rpartition(".")[2] == "local"
+        wanted = SWITCH not in task_vars or boolean(self._templar.template(task_vars[SWITCH]))
+        return bool(local and wanted and not self._task.async_val and not self._connection.become)
+
+    @contextmanager
+    def _surroundings(self) -> Iterator[None]:
+        """The environment and the folder that a local module would have. Loop items share this process."""
+        extra: Document = {}
+        self._compute_environment_string(extra)
+        environment, folder = dict(os.environ), os.getcwd()
+        try:
+            os.environ.update({name: str(value) for name, value in extra.items()})
+            os.chdir(self._loader.get_basedir())
+            yield
+        finally:
+            os.chdir(folder)
+            for name in os.environ.keys() - environment.keys():
+                del os.environ[name]
+            os.environ.update({name: value for name, value in environment.items() if os.environ.get(name) != value})
+
+    def _execute(self, arguments: Document) -> Document:
+        options: Document = {}
+        try:
+            options = self.task.accept(arguments)
+        except Refused as refusal:
+            result: Document = {"failed": True, "changed": False, "msg": str(refusal)}
+        else:
+            run = Run(bool(self._task.check_mode), self._progress)
+            result = self.task.execute(run, options, diff=bool(self._task.diff))
+        if CORE_VERSION < (2, 22):  # until then, modules add this themselves
+            result["invocation"] = {"module_args": self.task.echo(options)}
+        safe: Document = untemplated(result)
+        return safe
+
+    def _progress(self, message: str) -> None:
+        """On standard error, so that output which a program reads stays as it is."""
+        if not self._task.no_log:
+            Display().display(f"  {message}", stderr=True)
+
+    def _execute_as_module(self, arguments: Document, task_vars: Document) -> Document:
+        wrap_async = bool(self._task.async_val) and not self._connection.has_native_async
+        try:
+            result: Document = self._execute_module(module_args=arguments, task_vars=task_vars, wrap_async=wrap_async)
+            return result
+        finally:
+            if not wrap_async:
+                self._remove_tmp_path(self._connection._shell.tmpdir)

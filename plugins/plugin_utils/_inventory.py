@@ -1,0 +1,131 @@
+"""What both inventory plugins do: read the file, list or recall the nodes, and make hosts and groups of them."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+from ansible.errors import AnsibleError, AnsibleParserError
+from ansible.module_utils.basic import missing_required_lib
+from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
+from ansible.utils.display import Display
+
+from ..module_utils._core.connection import REGION, Setting
+from ..module_utils._core.containers import JsonObject, Texts
+from ..module_utils._core.documents import as_text
+from ..module_utils._core.errors import Failure, MissingLibrary, Refused
+from ..module_utils._core.fields import Field, Values, parse
+from ..module_utils._core.run import Run
+from ..module_utils._core.scalars import FLAG, TEXT, Choice
+from ._controller import plain, untemplated
+
+NAMES = Texts(most=1000, item=TEXT)
+COMMON_FIELDS = (
+    Field("regions", Texts(most=50, item=REGION), "The regions to list. When omitted, the one that O(region) gives."),
+    Field(
+        "clusters", NAMES, "Only the clusters with these names or IDs. One that is in none of the regions is an error."
+    ),
+    Field("filters", JsonObject(), "Only hosts whose variables have these values. A list means any of its values."),
+    Field(
+        "hostname",
+        Choice(("instance_id", "node_name", "private_ip")),
+        "The variable that names a host.",
+        default="instance_id",
+    ),
+    Field(
+        "stop_on_error",
+        FLAG,
+        "Whether a failed listing ends the command. Otherwise Ansible only warns, and goes on without these hosts.",
+        default=True,
+    ),
+)
+
+
+class NodeInventory(BaseInventoryPlugin, Constructable, Cacheable):
+    CLOUD: ClassVar[str]
+    FIELDS: ClassVar[Sequence[Field]]
+    CONNECTION: ClassVar[Sequence[Field]]
+
+    def list_region(self, run: Run, options: Values) -> tuple[list[Values], set[str]]:
+        """The hosts' variables, and the names and IDs of the clusters that were found."""
+        raise NotImplementedError
+
+    def groups_of(self, host: Values) -> Iterator[str]:
+        for kind in ("region", "zone", "cluster"):
+            if host[kind]:
+                yield f"{kind}_{host[kind]}"
+
+    def verify_file(self, path: str) -> bool:
+        return bool(super().verify_file(path)) and path.endswith((f"{self.CLOUD}.yml", f"{self.CLOUD}.yaml"))
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        super().parse(inventory, loader, path, cache)
+        config, run = self._read_config_data(path), Run()
+        try:
+            options = self._options_from(config)
+            self._populate(self._hosts(run, path, options, cache), options)
+        except (Failure, AnsibleError) as failure:
+            reason = (
+                missing_required_lib(str(failure)) if isinstance(failure, MissingLibrary) else run.masked(str(failure))
+            )
+            if not self.get_option("stop_on_error"):
+                raise AnsibleParserError(reason) from None
+            # Ansible turns any ordinary exception into a warning, and runs the play on no hosts.
+            Display().error(f"Inventory {path} could not be listed: {reason}", wrap_text=False)
+            raise SystemExit(1) from None
+
+    def _options_from(self, config: Values) -> Values:
+        fields = (*self.FIELDS, *self.CONNECTION)
+        own = {field.name for field in fields}
+        given = {name: value for name, value in config.items() if name in own or not self.has_option(name)}
+        return parse(fields, plain(self.templar.template(given)))
+
+    def _hosts(self, run: Run, path: str, options: Values, may_recall: bool) -> list[Values]:
+        # Another account or endpoint in the environment must not be served this one's hosts.
+        settings = [field.value(options) for field in self.CONNECTION if isinstance(field, Setting)]
+        key = f"{self.get_cache_key(path)}_{hashlib.sha256(repr((options, settings)).encode()).hexdigest()[:16]}"
+        if self.get_option("cache") and may_recall and (recalled := self._cache.get(key)) is not None:
+            hosts: list[Values] = plain(recalled)
+            return hosts
+        hosts, found = [], set()
+        with run.cleanup:
+            for region in options.get("regions") or [None]:
+                more, clusters = self.list_region(run, options | {"region": region} if region else options)
+                hosts, found = hosts + more, found | clusters
+        if missing := [name for name in options.get("clusters", []) if name not in found]:
+            raise Refused(f"clusters: {', '.join(missing)} was not found. It must be the name or ID of a cluster.")
+        if self.get_option("cache"):
+            self._cache[key] = hosts
+        return hosts
+
+    def _populate(self, hosts: list[Values], options: Values) -> None:
+        filters = {
+            name: {as_text(each) for each in (value if isinstance(value, list) else [value])}
+            for name, value in options.get("filters", {}).items()
+        }
+        if hosts and (unknown := filters.keys() - hosts[0].keys()):
+            raise Refused(f"filters: {', '.join(unknown)} is no host variable. These are: {', '.join(hosts[0])}.")
+        named: dict[str, Values] = {}
+        for host in hosts:
+            if all(as_text(host[name]) in values for name, values in filters.items()):
+                name = re.sub(r"[^\w.-]", "_", host[options["hostname"]] or host["instance_id"])
+                if named.setdefault(name, host) is not host:
+                    raise Refused(f"hostname: two nodes have the {options['hostname']} {name}. Use instance_id.")
+        inventory: Any = self.inventory
+        inventory.add_group(self.CLOUD)
+        for name, host in named.items():
+            inventory.add_host(name, self.CLOUD)
+            for group in self.groups_of(host):
+                inventory.add_host(name, inventory.add_group(re.sub(r"\W", "_", f"{self.CLOUD}_{group}")))
+            self._describe(name, host | ({"ansible_host": host["private_ip"]} if host["private_ip"] else {}))
+
+    def _describe(self, name: str, host: Values) -> None:
+        inventory: Any = self.inventory
+        variables, strict = untemplated(host), self.get_option("strict")
+        for variable, value in variables.items():
+            inventory.set_variable(name, variable, value)
+        self._set_composite_vars(self.get_option("compose"), variables, name, strict)
+        self._add_host_to_composed_groups(self.get_option("groups"), {}, name, strict)
+        self._add_host_to_keyed_groups(self.get_option("keyed_groups"), {}, name, strict)

@@ -1,0 +1,11 @@
+---
+ack_cluster:
+ack_node_pools:
+ack_addons:
+ack_template: ""
+ack_template_parameters:
+ack_state: present
+ack_purge_node_pools: false
+ack_force: false
+ack_concurrency:
+ack_wait_timeout:

@@ -1,0 +1,27 @@
+---
+- name: Bring the cluster, its add-ons and its pools to their declared state
+  cncloud.k8s.ack_stack:
+    cluster: "{{ ack_cluster }}"
+    node_pools: "{{ ack_node_pools }}"
+    addons: "{{ ack_addons }}"
+    # Relative to the current folder, or else to wherever Ansible looks for files.
+    template: >-
+      {{ ack_template and ((ack_template | expanduser | realpath) if (ack_template | expanduser) is file
+      else (query('first_found', [ack_template], skip=true) + [ack_template]) | first) }}
+    template_parameters: "{{ ack_template_parameters }}"
+    state: "{{ ack_state }}"
+    purge_node_pools: "{{ ack_purge_node_pools }}"
+    force: "{{ ack_force }}"
+    concurrency: "{{ ack_concurrency | default(omit, true) }}"
+    wait_timeout: "{{ ack_wait_timeout | default(omit, true) }}"
+  register: ack_result
+  delegate_to: localhost
+  become: false
+  vars:
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+
+- name: Keep the outputs of the template
+  ansible.builtin.set_fact:
+    ack_outputs: "{{ ack_result.outputs }}"

@@ -1,0 +1,3 @@
+---
+ack_export_dest: ""
+ack_export_force: false

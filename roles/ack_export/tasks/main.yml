@@ -1,0 +1,13 @@
+---
+- name: Write the cluster, its pools and its add-ons as variables
+  cncloud.k8s.ack_cluster_export:
+    cluster: "{{ ack_export_cluster }}"
+    dest: "{{ ack_export_dest and (ack_export_dest | expanduser | realpath) }}"
+    force: "{{ ack_export_force }}"
+  register: ack_export_result
+  delegate_to: localhost
+  become: false
+  vars:
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"

@@ -1,0 +1,5 @@
+---
+ack_replace_pool_batch_size: 1
+ack_replace_pool_force: false
+ack_replace_pool_delete_instances:
+ack_replace_pool_wait_timeout:

@@ -1,0 +1,17 @@
+---
+- name: Move the work to a new pool, which then takes the name
+  cncloud.k8s.ack_node_pool_replace:
+    cluster: "{{ ack_replace_pool_cluster }}"
+    name: "{{ ack_replace_pool_name }}"
+    overrides: "{{ ack_replace_pool_overrides }}"
+    batch_size: "{{ ack_replace_pool_batch_size }}"
+    force: "{{ ack_replace_pool_force }}"
+    delete_instances: "{{ ack_replace_pool_delete_instances }}"
+    wait_timeout: "{{ ack_replace_pool_wait_timeout | default(omit, true) }}"
+  register: ack_replace_pool_result
+  delegate_to: localhost
+  become: false
+  vars:
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"

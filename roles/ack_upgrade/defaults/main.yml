@@ -1,0 +1,5 @@
+---
+ack_upgrade_node_pools: []
+ack_upgrade_max_parallelism: 1
+ack_upgrade_force: false
+ack_upgrade_wait_timeout:

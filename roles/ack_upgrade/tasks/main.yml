@@ -1,0 +1,16 @@
+---
+- name: Upgrade the control plane and the pools, version by version
+  cncloud.k8s.ack_cluster_upgrade:
+    cluster: "{{ ack_upgrade_cluster }}"
+    kubernetes_version: "{{ ack_upgrade_version }}"
+    node_pools: "{{ ack_upgrade_node_pools }}"
+    max_parallelism: "{{ ack_upgrade_max_parallelism }}"
+    force: "{{ ack_upgrade_force }}"
+    wait_timeout: "{{ ack_upgrade_wait_timeout | default(omit, true) }}"
+  register: ack_upgrade_result
+  delegate_to: localhost
+  become: false
+  vars:
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"

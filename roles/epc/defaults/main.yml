@@ -1,0 +1,5 @@
+---
+epc_node_groups: []
+epc_state: present
+epc_force: false
+epc_wait_timeout:

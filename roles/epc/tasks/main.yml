@@ -1,0 +1,15 @@
+---
+- name: Bring the groups of bare-metal nodes to their declared state
+  cncloud.k8s.kce_epc_node_set:
+    cluster: "{{ epc_cluster }}"
+    groups: "{{ epc_node_groups | default([], true) }}"
+    state: "{{ epc_state }}"
+    force: "{{ epc_force }}"
+    wait_timeout: "{{ epc_wait_timeout | default(omit, true) }}"
+  register: epc_result
+  delegate_to: localhost
+  become: false
+  vars:
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"

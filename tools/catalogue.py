@@ -1,0 +1,66 @@
+"""The collection's modules and roles, for whatever is generated from them."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from plugins.module_utils._ack.connection import CONNECTION as ACK
+from plugins.module_utils._core.fields import Field
+from plugins.module_utils._core.task import Task
+from plugins.module_utils._kce.connection import CONNECTION as KCE
+
+ROOT = Path(__file__).resolve().parent.parent
+CONNECTIONS: dict[str, Sequence[Field]] = {"ack": ACK, "kce": KCE}
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    task: Task
+    about: dict[str, Any]
+    returns: dict[str, Any]
+
+    @property
+    def cloud(self) -> str:
+        return self.name.partition("_")[0]
+
+    @property
+    def own_fields(self) -> list[Field]:
+        return [field for field in self.task.fields if field not in CONNECTIONS.get(self.cloud, ())]
+
+
+def modules() -> dict[str, Module]:
+    found = {}
+    for path in sorted((ROOT / "plugins/modules").glob("*.py")):
+        source = importlib.import_module(f"plugins.modules.{path.stem}")
+        (task,) = (value for value in vars(source).values() if isinstance(value, Task))
+        found[path.stem] = Module(path.stem, task, yaml.safe_load(source.DOCUMENTATION), yaml.safe_load(source.RETURN))
+    return found
+
+
+@dataclass(frozen=True)
+class Role:
+    """A role hands its variables to one module."""
+
+    name: str
+    module: Module
+    variables: dict[str, Field]
+    defaults: dict[str, Any]
+
+
+def roles() -> list[Role]:
+    found, known = [], modules()
+    for folder in sorted((ROOT / "roles").iterdir()):
+        first = yaml.safe_load((folder / "tasks/main.yml").read_text())[0]
+        (action,) = (key for key in first if key.startswith("cncloud.k8s."))
+        module = known[action.removeprefix("cncloud.k8s.")]
+        fields = {field.name: field for field in module.task.fields}
+        variables = {expression.split()[1]: fields[option] for option, expression in first[action].items()}
+        found.append(Role(folder.name, module, variables, yaml.safe_load((folder / "defaults/main.yml").read_text())))
+    return found
