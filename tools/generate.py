@@ -50,7 +50,7 @@ def _with_options(path: str, documented: dict[str, Any]) -> tuple[str, str]:
 
 def _argument_specs(role: Role) -> str:
     """Only text is typed. The module checks the rest, and takes forms that Ansible's own check would refuse."""
-    variables = {}
+    variables: dict[str, dict[str, Any]] = {}
     for name, field in role.variables.items():
         kind = field.kind.spec()["type"]
         shape = {"list": "A list.", "dict": "A dictionary.", "bool": "True or false.", "int": "A number."}.get(kind)
@@ -80,12 +80,16 @@ def _sandbox_contract() -> str:
         )
         return "\n".join(lines)
 
-    head = f'"""The requests that ACK takes, as its SDK declares them. {MARK}."""\n\nfrom __future__ import annotations\n\nfrom typing import Any\n'
-    return (
-        f"{head}\n# fmt: off\nCONTRACT: dict[str, dict[str, Any]] = {{\n"
-        + "\n".join(map(entry, SANDBOX_ACTIONS))
-        + "\n}\n"
+    lines = (
+        f'"""The requests that ACK takes, as its SDK declares them. {MARK}."""\n',
+        "from __future__ import annotations\n",
+        "from typing import Any\n",
+        "# fmt: off",
+        "CONTRACT: dict[str, dict[str, Any]] = {",
+        *map(entry, SANDBOX_ACTIONS),
+        "}\n",
     )
+    return "\n".join(lines)
 
 
 def generated() -> Iterator[tuple[str, str]]:

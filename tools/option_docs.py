@@ -38,7 +38,7 @@ def options(fields: Sequence[Field], outer: Sequence[Scope] = (), prefix: str = 
     scopes, documented = [*outer, (prefix, fields)], {}
     for field in fields:
         spec = field.kind.spec()
-        entry = {
+        entry: dict[str, Any] = {
             "description": _linked(description(field), scopes),
             **{key: spec[key] for key in ("type", "elements", "choices") if key in spec},
         }

@@ -62,7 +62,8 @@ def reference(modules: Iterable[Module], roles: Iterable[Role], inventories: dic
     for role in roles:
         rows = (_row(name, field) for name, field in role.variables.items())
         parts.append(
-            f"## Role {role.name}\n\nRuns [{role.module.name}](#{role.module.name}) and registers `{role.name}_result`.\n"
+            f"## Role {role.name}\n\nRuns [{role.module.name}](#{role.module.name}) and registers "
+            f"`{role.name}_result`.\n"
         )
         parts.append(_table(("Variable", "Type", "Meaning"), rows))
     for cloud, fields in inventories.items():

@@ -9,7 +9,8 @@ short_description: The bare-metal nodes of KCE clusters as hosts
 description:
   - Lists nodes with their private addresses, which come from the epc API, as C(ansible_host).
     The file's name must end in C(kce.yml) or C(kce.yaml).
-  - The groups are C(kce), C(kce_region_REGION), C(kce_zone_ZONE), C(kce_cluster_CLUSTER) and C(kce_group_CLUSTER_GROUP).
+  - The groups are C(kce), C(kce_region_REGION), C(kce_zone_ZONE), C(kce_cluster_CLUSTER) and
+    C(kce_group_CLUSTER_GROUP).
   - Hosts have the variables C(instance_id), C(node_id), C(node_name), C(private_ip), C(instance_type), C(image_id),
     C(series), C(status), C(ready), C(region), C(zone), C(cluster), C(cluster_id), C(group) and C(labels).
   - Virtual machines, and nodes that have no machine yet, are left out.

@@ -136,7 +136,7 @@ def _run_in(run: Run, folder: FilePath, options: Values) -> None:
             return
         _start(folder)
     settings = {field.name: options[field.name] for field in _SETTINGS if field.name in options}
-    order = {name: options[name] for name in ("faults", "changes") if name in options}
+    order: Document = {name: options[name] for name in ("faults", "changes") if name in options}
     answer = _ask(folder, {"settings": settings, "preview": run.check_mode, **order})
     if answer is None or "error" in answer:
         raise Failure(

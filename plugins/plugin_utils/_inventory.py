@@ -89,7 +89,8 @@ class NodeInventory(BaseInventoryPlugin, Constructable, Cacheable):
         if self.get_option("cache") and may_recall and (recalled := self._cache.get(key)) is not None:
             hosts: list[Values] = plain(recalled)
             return hosts
-        hosts, found = [], set()
+        hosts = []
+        found: set[str] = set()
         with run.cleanup:
             for region in options.get("regions") or [None]:
                 more, clusters = self.list_region(run, options | {"region": region} if region else options)

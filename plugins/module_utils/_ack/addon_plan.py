@@ -84,7 +84,8 @@ def _plan_update(plan: AddonPlan, addon: Addon, offer: Document) -> None:
                 "ACK cannot downgrade it" if numbers(version) < numbers(addon.version) else "ACK offers no such upgrade"
             )
             raise Refused(
-                f"{plan.subject}: version is {addon.version}, wanted {version}. {why}. Possible targets: {', '.join(targets) or 'none'}."
+                f"{plan.subject}: version is {addon.version}, wanted {version}. {why}. Possible targets: "
+                f"{', '.join(targets) or 'none'}."
             )
         plan.update("version", addon.version, plan.version)
         plan.outcome["version"] = plan.version

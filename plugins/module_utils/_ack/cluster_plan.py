@@ -157,7 +157,8 @@ def _plan_version(plan: ClusterPlan, cluster: Cluster, wanted: str, targets: Seq
         raise Refused(f"{impossible(plan.subject, live, wanted, targets)}{walk}")
     elif not plan.wanted["allow_upgrade"]:
         raise Refused(
-            f"{plan.subject}: kubernetes_version is {live}, wanted {wanted}. An upgrade cannot be undone: set allow_upgrade: true to go on."
+            f"{plan.subject}: kubernetes_version is {live}, wanted {wanted}. An upgrade cannot be undone: "
+            "set allow_upgrade: true to go on."
         )
     else:
         plan.upgrade_to = plan.outcome["kubernetes_version"] = max(possible, key=numbers)

@@ -91,14 +91,11 @@ def _keeping_nodes(body: Document, pool: Pool) -> Document:
 
 
 def _without_inert(plan: Plan, wanted: Values, live: Values) -> list[Difference]:
-    disks = [
-        {
-            name: value
-            for name, value in disk.items()
-            if name != "performance_level" or not has_inert_level(known | disk)
-        }
-        for disk, known in zip(wanted.get("data_disks", []), [*live.get("data_disks", []), *[{}] * 16], strict=False)
-    ]
+    disks = [dict(disk) for disk in wanted.get("data_disks", [])]
+    live_disks = iter(live.get("data_disks", []))
+    for disk in disks:
+        if has_inert_level(next(live_disks, {}) | disk):
+            disk.pop("performance_level", None)
     comparable = wanted | {"data_disks": disks} if disks else wanted
     live = {"labels": {}, "tags": {}, "taints": [], "data_disks": [], "spot_price_limit": []} | live
     will_be, differences = effective(wanted, live), []

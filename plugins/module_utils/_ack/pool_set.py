@@ -80,7 +80,8 @@ class PoolSet:
         pool = self._live(wanted)
         if self.cluster and wanted.get("cluster") not in (None, self.cluster.id, self.cluster.name):
             raise Refused(
-                f"node pool {wanted.get('name')}: cluster: {wanted['cluster']!r} is not this task's, {self.cluster.name}."
+                f"node pool {wanted.get('name')}: cluster: "
+                f"{wanted['cluster']!r} is not this task's, {self.cluster.name}."
             )
         if pool and pool.status == "deleting" and wanted["state"] == "present":
             pool = None  # check mode: a real run has waited for it to go

@@ -135,7 +135,8 @@ class Replacement:
                 return
             if failed := [node for node in nodes if node["status"] == "failed"]:
                 raise Failure(
-                    f"{new}: node {failed[0]['instance_id']} failed: {failed[0]['error_message']}. {old} is drained no further."
+                    f"{new}: node {failed[0]['instance_id']} failed: {failed[0]['error_message']}. "
+                    f"{old} is drained no further."
                 )
             yield f"{needed} Ready nodes in {new} ({ready} now)"
 

@@ -105,11 +105,13 @@ def creation(old: Pool, overrides: Values) -> Document:
         and not overrides.keys() & {"key_pair", "login_password"}
     ):
         raise Refused(
-            f"{old} uses a password, which the cloud does not give out. Add login_password or key_pair to the overrides."
+            f"{old} uses a password, which the cloud does not give out. "
+            "Add login_password or key_pair to the overrides."
         )
     if live["unschedulable"] and "unschedulable" not in overrides:
         raise Refused(
-            f"{old} starts its nodes cordoned, so drained pods would have nowhere to go. State unschedulable in the overrides."
+            f"{old} starts its nodes cordoned, so drained pods would have nowhere to go. "
+            "State unschedulable in the overrides."
         )
     changed = [name for name in overrides if name in SUPERSEDES and overrides[name] != live.get(name)]
     dropped = {name for option in changed for name in SUPERSEDES[option]}

@@ -92,7 +92,8 @@ def plan_pool_upgrade(wanted: Values, pool: Pool, control_plane: str, nodes: lis
         old_images = sorted({node["image_id"] for node in nodes} - {image, None})
         if old_images and not wanted["reinstall"]:
             raise Refused(
-                f"{pool}: image_id is {old_images[0]}, wanted {image}. A new image wipes the nodes' system disks: set reinstall: true to go on."
+                f"{pool}: image_id is {old_images[0]}, wanted {image}. A new image wipes the nodes' system disks: "
+                "set reinstall: true to go on."
             )
         if old_images or pool.settings["image_id"] != image:
             plan.update("image_id", ", ".join(old_images) or pool.settings["image_id"], image)

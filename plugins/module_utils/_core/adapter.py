@@ -35,6 +35,10 @@ class _Module(AnsibleModule):
             self.refusal, self.argument_spec = refusal, {}
         self.params: Values = internal | self.task.echo(self.options)
 
+    def add_path_info(self, kwargs: Values) -> Values:
+        """Ansible would describe a returned `dest`, which the action plugin does not."""
+        return kwargs
+
 
 def run(task: Task) -> NoReturn:
     module = _Module(task)

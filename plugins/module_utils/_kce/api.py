@@ -18,7 +18,7 @@ from .connection import ENDPOINTS, KEYS, LIST_ENCODING, REGION
 from .encoding import JSON, ZERO_BASED, form_fields
 
 try:
-    from requests_aws4auth import AWS4Auth
+    from requests_aws4auth.aws4auth import AWS4Auth
 except ImportError:
     HAS_AWS4AUTH = False
 else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -26,6 +27,7 @@ class Group:
     wanted: Values
     plan: GroupPlan = field(init=False)
     members: list[Node] = field(default_factory=list)  # as last seen
+    gone: list[Node] = field(default_factory=list)  # removed by this task, or on their way out
     note: Note | None = None
     sent: bool = False
 
@@ -116,8 +118,8 @@ class Group:
         if plan.buy and order:
             raise Failure(
                 f"{self.subject}: {order.id} for {order.count} machines is not settled "
-                f"({'; '.join(order.refused) or 'some of its nodes lack the group label'}), and no replacement is bought "
-                f"unasked. Check the console, then rerun with forget_order: {order.id}."
+                f"({'; '.join(order.refused) or 'some of its nodes lack the group label'}), and no replacement is "
+                f"bought unasked. Check the console, then rerun with forget_order: {order.id}."
             )
         if plan.join:
             check_joinable(self.api, self.cluster, list_nodes(self.api, self.cluster.id), plan.join)
@@ -125,7 +127,8 @@ class Group:
             check_removable(self.api, self.cluster.id, plan.remove)
 
     def _fail_if_unwell(self, refused: Sequence[str] = ()) -> None:
-        staying = [node for node in self.members if node not in self.plan.remove]
+        going = {node.id for node in self.plan.remove}
+        staying = [node for node in self.members if node.id not in going]
         unwell = [str(node) for node in staying if node.failed or node.ailing]
         if not (unwell or refused):
             return
@@ -146,45 +149,57 @@ class Group:
         order = self.note and self.note.order
         if not (self.note and order):
             return Failure(
-                f"{self.subject}: {lead}, and the machines have not shown as nodes, so the outcome is unknown. Check the console before you rerun."
+                f"{self.subject}: {lead}, and the machines have not shown as nodes, so the outcome is unknown. "
+                "Check the console before you rerun."
             )
         self.run.result["pending_order"] = order.id
         return Failure(
-            f"{self.subject}: {lead} for {order.count} machines at {order.placed}, of which {len(order.seen)} have shown, "
-            "so its outcome is unknown. It is never sent again. Rerun later; or, if the console shows that nothing more "
-            f"was bought, rerun with forget_order: {order.id}. The note of it is {self.note.path}."
+            f"{self.subject}: {lead} for {order.count} machines at {order.placed}, of which {len(order.seen)} have "
+            "shown, so its outcome is unknown. It is never sent again. Rerun later; or, if the console shows that "
+            f"nothing more was bought, rerun with forget_order: {order.id}. The note of it is {self.note.path}."
         )
 
     def _stray_machines(self) -> Failure:
         strays = ", ".join(f"{host['id']} ({host['name']}, {host['status']})" for host in self._strays())
         return Failure(
             f"{self.subject}: these machines bear its name and are not its nodes: {strays}. An order whose outcome is "
-            "unknown may have bought them, so no more are. Rerun later; or rename them, or list them in ignore_instance_ids."
+            "unknown may have bought them, so no more are. Rerun later; "
+            "or rename them, or list them in ignore_instance_ids."
         )
 
     def carry_out(self) -> Job[None]:
-        plan, wait = self.plan, self.wanted["wait"]
-        if not self.run.check_mode and plan.remove:
-            for node in plan.remove:
-                if node.group:
-                    note_former_member(self.cluster.id, node.group, node.instance_id)
-            self.sent = True
-            yield from remove(
-                self.api, self.cluster.id, plan.remove, delete_instances=self.wanted.get("delete_instances", False)
-            )
-            if wait:
-                yield from see_gone(self.api, self.cluster.id, plan.remove)
-                yield from self._at_rest()
-            else:
-                self.run.refresh()
-            self.members = [node for node in self.look() if node.id not in {gone.id for gone in plan.remove}]
-        elif not self.run.check_mode and plan.request:
+        plan = self.plan
+        if plan.remove and self.run.check_mode:
+            self.gone = plan.remove
+        elif plan.remove:
+            yield from self._remove()
+        elif plan.request and not self.run.check_mode:
             yield from self._add()
         if plan.remove:
             self._fail_if_unwell()
         if self.note and self.note.order and self.wanted["state"] == "absent":
             self.note.order = None  # all of it was refused or has been removed
             self._save()
+
+    def _remove(self) -> Job[None]:
+        going, give_back = self.plan.remove, self.wanted.get("delete_instances", False)
+        for node in going:
+            if node.group:
+                note_former_member(self.cluster.id, node.group, node.instance_id)
+        try:
+            yield from remove(self.api, self.cluster.id, going, delete_instances=give_back)
+            self.sent = True
+            if self.wanted["wait"]:
+                yield from see_gone(self.api, self.cluster.id, going)
+        except Failure as failure:
+            with contextlib.suppress(Failure):  # some of them may have gone
+                self.run.refresh()
+                staying = {node.id for node in self.look() if not node.leaving}
+                self.gone = [node for node in going if node.id not in staying]
+            self.sent = self.sent or bool(self.gone) or isinstance(failure, NoAnswer)
+            raise
+        self.gone = going
+        yield from self._at_rest()
 
     def _add(self) -> Job[None]:
         plan, before = self.plan, {node.id for node in self.members}
@@ -252,19 +267,16 @@ class Group:
 
     def report(self) -> Values:
         plan, wanted = self.plan, self.wanted
-        gone = {node.id for node in plan.remove} if self.sent or self.run.check_mode else set()
+        gone = {node.id for node in self.gone}
         members = [node for node in self.members if node.id not in gone]
         drifted = drift(wanted, members) if wanted["state"] == "present" else []
         if drifted:
             options = sorted({path for node in drifted for path in node["differences"]})
             self.run.warn(
-                f"{self.subject}: {len(drifted)} nodes differ in {', '.join(options)}. Kingsoft cannot change a joined node; see drift."
+                f"{self.subject}: {len(drifted)} nodes differ in {', '.join(options)}. "
+                "Kingsoft cannot change a joined node; see drift."
             )
-        kept = [
-            node.instance_id
-            for node in plan.remove
-            if node.id in gone and node.instance_id and not wanted.get("delete_instances")
-        ]
+        kept = [node.instance_id for node in self.gone if node.instance_id and not wanted.get("delete_instances")]
         return {
             "nodes": [node.view() for node in members],
             "drift": drifted,

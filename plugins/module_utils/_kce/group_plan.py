@@ -78,10 +78,8 @@ def plan_group(wanted: Values, members: Sequence[Node]) -> GroupPlan:
         plan.join = [each for each in wanted["instance_ids"] if each not in joined]
     else:
         plan.buy = max(0, wanted["count"] - len(members))
-        newest_first = sorted(reversed(members), key=lambda node: node.created, reverse=True)
-        plan.remove = sorted(newest_first, key=lambda node: (not node.failed, not node.ailing))[
-            : max(0, len(members) - wanted["count"])
-        ]
+        keep_first = sorted(members, key=lambda node: (node.failed, node.ailing, node.created))
+        plan.remove = keep_first[wanted["count"] :][::-1]
     if wanted["state"] == "present":
         plan.unverified = [*unreadable(TEMPLATE, wanted), *(["data_disks.suffix"] if wanted.get("data_disks") else [])]
     if plan.remove:
@@ -101,7 +99,8 @@ def _plan_removal(plan: GroupPlan, wanted: Values, size: int) -> None:
     going, problems = [node.instance_id or node.id for node in plan.remove], Problems()
     if wanted["state"] == "present" and not wanted["force"]:
         problems.add(
-            f"{plan.subject}: count is {size}, wanted {wanted['count']}, which removes {', '.join(going)}. Set force: true to go on."
+            f"{plan.subject}: count is {size}, wanted {wanted['count']}, which removes {', '.join(going)}. Set force: "
+            "true to go on."
         )
     # Only the label tells a bought machine, unless the task itself declares these machines as that group.
     declared_own = "instance_ids" in wanted and all(node.group in (None, wanted.get("name")) for node in plan.remove)
@@ -127,7 +126,8 @@ def _request(wanted: Values, plan: GroupPlan) -> Document:
         problems.add(f"one of the following is required for new members of {plan.subject}: ssh_key_id, password")
     if wanted.get("charge_type") == "monthly" and not wanted.get("purchase_time"):
         problems.add(
-            f"purchase_time: {wanted.get('purchase_time')} is not allowed with charge_type monthly. It must be from 1 to 36."
+            f"purchase_time: {wanted.get('purchase_time')} is not allowed with charge_type monthly. "
+            "It must be from 1 to 36."
         )
     if plan.buy and "instance_name" not in wanted:
         with problems:

@@ -29,13 +29,15 @@ def check_joinable(api: KceApi, cluster: Cluster, nodes: Sequence[Node], host_id
             problems.add(f"instance_ids: {host_id} is in another cluster, {other}. Remove it there first.")
         elif vpc and host["vpc_id"] not in (None, vpc):
             problems.add(
-                f"instance_ids: {host_id} is in {host['vpc_id']}. It must be in {vpc}, like the cluster's other machines."
+                f"instance_ids: {host_id} is in {host['vpc_id']}. "
+                f"It must be in {vpc}, like the cluster's other machines."
             )
         elif host["status"] in UNFIT:
             problems.add(f"instance_ids: {host_id} is {host['status']}, and cannot join in that state.")
         elif host["status"] != "Stopped":
             api.run.warn(
-                f"{host_id} is {host['status']}. Kingsoft's page asks for machines that are powered off; whether it insists is unverified."
+                f"{host_id} is {host['status']}. Kingsoft's page asks for machines that are powered off; "
+                "whether it insists is unverified."
             )
     problems.refuse()
 
@@ -53,7 +55,7 @@ def _in_other_clusters(api: KceApi, cluster: Cluster) -> dict[str, str]:
 
 def namesakes(api: KceApi, cluster: Cluster, wanted: Values, accounted_for: Collection[str]) -> list[Values]:
     """Machines that look as if an order for this group bought them. How several of one order are named is unknown."""
-    pattern = re.compile(rf"{re.escape(wanted.get('instance_name', wanted['name']))}([-_.]?\d+)?")
+    pattern = re.compile(re.escape(wanted.get("instance_name") or wanted["name"]) + r"([-_.]?\d+)?")
     request = {"Filter": [{"Name": "subnet-id", "Value": [wanted["subnet_id"]]}]}
     return [
         host

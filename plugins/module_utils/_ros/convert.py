@@ -21,6 +21,10 @@ class _Kubeconfig(Exception):
     """An output depends on a kubeconfig."""
 
 
+def _place(skipped: Values) -> str:
+    return ".".join(filter(None, (skipped["resource"], skipped["property"])))
+
+
 @dataclass
 class Conversion:
     template: Document
@@ -36,10 +40,7 @@ class Conversion:
             name for name in self.given if name.partition(".")[0] not in known and not name.startswith("ALIYUN::")
         ]
         return [
-            *(
-                f"Skipped {'.'.join(filter(None, (each['resource'], each['property'])))} ({each['type']}): {each['reason']}."
-                for each in self.skipped
-            ),
+            *(f"Skipped {_place(each)} ({each['type']}): {each['reason']}." for each in self.skipped),
             *(f"The parameter {name} is given, and the template has nothing of that name." for name in unused),
         ]
 
@@ -110,7 +111,8 @@ class _Converter:
         if missing:
             problems.insert(
                 0,
-                f"The template needs values for: {', '.join(dict.fromkeys(missing))}. Give each in its parameters under that name.",
+                f"The template needs values for: {', '.join(dict.fromkeys(missing))}. "
+                "Give each in its parameters under that name.",
             )
         if problems:
             raise Refused(*problems)

@@ -35,14 +35,14 @@ class Evaluator:
             "Fn::GetAtt": self._attribute,
             "Fn::FindInMap": self._find_in_map,
             "Fn::Join": self._join,
-            "Fn::Split": lambda separator, text: as_text(text).split(as_text(separator)) if text else [],
+            "Fn::Split": _split,
             "Fn::Select": _select,
-            "Fn::Equals": lambda left, right: _text(left) == _text(right),
-            "Fn::Not": lambda test: not self._truth(test),
+            "Fn::Equals": _equal,
+            "Fn::Not": self._negation,
             "Fn::And": lambda *tests: all(map(self._truth, tests)),
             "Fn::Or": lambda *tests: any(map(self._truth, tests)),
-            "Fn::Base64Encode": lambda text: base64.b64encode(as_text(text).encode()).decode(),
-            "Fn::Base64Decode": lambda text: base64.b64decode(as_text(text)).decode(),
+            "Fn::Base64Encode": _to_base64,
+            "Fn::Base64Decode": _from_base64,
         }
         self._refuse_cycles()
 
@@ -76,7 +76,8 @@ class Evaluator:
 
     @staticmethod
     def each(evaluate: Callable[[Any], Any], nodes: list[Any]) -> list[Any]:
-        values, missing = [], []
+        values: list[Any] = []
+        missing: list[str] = []
         for node in nodes:
             try:
                 values.append(evaluate(node))
@@ -124,6 +125,9 @@ class Evaluator:
     def _truth(self, test: Any) -> bool:
         flag = as_flag(test) if test not in self.section("Conditions") else None
         return False if test is None else self.condition(test) if flag is None else flag
+
+    def _negation(self, test: Any) -> bool:
+        return not self._truth(test)
 
     def _reference(self, name: str) -> Any:
         if name == "ALIYUN::NoValue":
@@ -181,7 +185,8 @@ class Evaluator:
             options = {as_text(name): value for name, value in as_document(found).items()}
             if key not in options:
                 raise Refused(
-                    f"Fn::FindInMap: Mappings has no {' / '.join(map(as_text, keys))}. There it has: {', '.join(options)}."
+                    f"Fn::FindInMap: Mappings has no {' / '.join(map(as_text, keys))}. There it has: "
+                    f"{', '.join(options)}."
                 )
             found = options[key]
         return found
@@ -189,6 +194,22 @@ class Evaluator:
 
 def _text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, (list, dict)) else as_text(value)
+
+
+def _equal(left: Any, right: Any) -> bool:
+    return _text(left) == _text(right)
+
+
+def _split(separator: Any, text: Any) -> list[str]:
+    return as_text(text).split(as_text(separator)) if text else []
+
+
+def _to_base64(text: Any) -> str:
+    return base64.b64encode(as_text(text).encode()).decode()
+
+
+def _from_base64(text: Any) -> str:
+    return base64.b64decode(as_text(text)).decode()
 
 
 def _select(key: Any, items: Any, *default: Any) -> Any:

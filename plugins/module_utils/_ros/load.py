@@ -145,6 +145,7 @@ def check_size(root: Any, children: Callable[[Any], Iterable[Any]] = _children) 
         seen += 1
         if seen > MOST_VALUES or depth > DEEPEST:
             raise Refused(
-                f"The template expands to more than {MOST_VALUES} values or {DEEPEST} levels. Do its YAML aliases run away, or form a cycle?"
+                f"The template expands to more than {MOST_VALUES} values or {DEEPEST} levels. "
+                "Do its YAML aliases run away, or form a cycle?"
             )
         pending += [(child, depth + 1) for child in children(value)]

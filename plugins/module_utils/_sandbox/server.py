@@ -47,7 +47,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.close_connection = self.close_connection or reply is None or reply.cut_short
         if reply is not None:
             time.sleep(reply.delay)
-            head = f"HTTP/1.1 {reply.status} Sandbox\r\nDate: {reply.date}\r\nContent-Type: {reply.content_type}\r\nContent-Length: {len(reply.body)}\r\n\r\n"
+            head = (
+                f"HTTP/1.1 {reply.status} Sandbox\r\nDate: {reply.date}\r\n"
+                f"Content-Type: {reply.content_type}\r\nContent-Length: {len(reply.body)}\r\n\r\n"
+            )
             self.wfile.write(head.encode() + (reply.body[: len(reply.body) // 2] if reply.cut_short else reply.body))
 
     def log_message(self, *_arguments: Any) -> None:

@@ -1,0 +1,49 @@
+"""What must hold for every task in every test, whatever the test is about."""
+
+import functools
+import json
+import re
+
+import yaml
+
+from tools.sdk_contract import contract
+
+from .collection import FIXTURES, ROOT, internal, plugin
+
+misfits = internal("_sandbox.shapes").misfits
+ANSIBLES_OWN = {"changed", "failed", "msg", "diff", "warnings", "invocation"}
+# The SDK's models leave out the request ID that every Alibaba reply may carry.
+REQUEST_IDS = ("request_id", "RequestId")
+# Field names and types as Kingsoft's Go SDK 2.2.122 declares them. Its Python SDK has no models of replies.
+KINGSOFT_REPLIES = json.loads((FIXTURES / "kingsoft-replies.json").read_text())
+
+
+@functools.cache
+def documented_returns(module):
+    return set(yaml.safe_load(plugin(f"modules.{module}").RETURN))
+
+
+@functools.cache
+def documented_actions(module):
+    """The API actions in the module's row of the permissions page, and in the rows that it names."""
+    rows = dict(re.findall(r"^\| `(\w+)` \|(.*)$", (ROOT / "docs/permissions.md").read_text(), re.M))
+    names = re.findall(r"`(\w+)`", rows[module])
+    return {action for name in names for action in (documented_actions(name) if name in rows else [name])}
+
+
+def check_result(module, result, *, check):
+    assert "bug in cncloud.k8s" not in json.dumps(result), result
+    assert result.keys() - ANSIBLES_OWN <= documented_returns(module)
+    assert not (check and result.writes), "check mode wrote"
+    if module != "sandbox":
+        assert {call.action for call in result.calls} <= documented_actions(module)
+
+
+def reply_misfits(request, document):
+    """Where a reply of the sandbox is not what the vendor's SDK declares."""
+    if request.service != "cs":
+        return list(misfits(document, KINGSOFT_REPLIES[request.action], request.action))
+    shape = contract(request.action)["reply"]
+    if isinstance(document, dict):
+        document = {key: value for key, value in document.items() if key not in REQUEST_IDS}
+    return list(misfits(document, shape, request.action))

@@ -1,0 +1,98 @@
+"""Many pools under one plan, and a whole cluster under one plan as role `ack` makes it."""
+
+from support.samples import AUTOSCALED, CLUSTER, DETECTOR, MACHINES, SERVERLESS
+
+
+def pools(count, **options):
+    return [{"name": f"pool-{number}", **MACHINES, **options} for number in range(count)]
+
+
+STACK = {
+    "cluster": CLUSTER,
+    "node_pools": [
+        {"name": "general", **MACHINES, "desired_size": 2, "management": {"enable": True}},
+        {"name": "batch", **MACHINES, **AUTOSCALED},
+    ],
+    "addons": [{"name": "logtail-ds", "config": {"sls_project_name": "logs"}}, DETECTOR],
+}
+
+
+def test_one_bad_pool_stops_all_and_every_problem_is_named(prod):
+    wanted = [*pools(2), {"name": "bare"}, {"name": "prepaid", **MACHINES, "instance_charge_type": "PrePaid"}]
+    prod.refused("ack_node_pool_set", cluster="prod", pools=wanted, saying=["node pool bare", "node pool prepaid"])
+    prod.refused("ack_node_pool_set", cluster="prod", pools=pools(1) * 2, saying="more than once")
+
+
+def test_each_pool_has_its_outcome_when_one_fails(prod):
+    prod.inject("task_failed", "CreateClusterNodePool", skip=1)
+    result = prod.failed("ack_node_pool_set", cluster="prod", pools=pools(3), saying="1 of 3 node pools failed")
+    assert result["changed"]
+    outcomes = [(each["status"], each["failed"], bool(each["id"])) for each in result["node_pools"]]
+    assert outcomes == [("active", False, True), ("failed", True, True), ("active", False, True)]
+
+
+def test_no_more_pools_are_under_way_than_concurrency_allows(prod):
+    prod.settings.operation_seconds, busy = 5, []
+    prod.clouds.observe = lambda: busy.append(sum(not pool.at_rest for pool in prod.pools().values()))
+    prod.converge("ack_node_pool_set", cluster="prod", pools=pools(10), concurrency=4)
+    assert max(busy) == 4
+
+
+def test_a_cluster_that_allows_one_operation_at_a_time_gets_every_pool(prod):
+    prod.settings.one_operation, prod.settings.operation_seconds = True, 90
+    result = prod.converge("ack_node_pool_set", cluster="prod", pools=pools(6, desired_size=1))
+    assert sum(call.is_write and call.status == 200 for call in result.calls) == 6
+
+
+def test_purging_needs_consent_for_nodes_and_for_an_empty_list(prod):
+    prod.changed("ack_node_pool_set", cluster="prod", pools=[*pools(2), {"name": "big", **MACHINES, "count": 1}])
+    prod.ok("ack_node_pool_set", cluster="prod", pools=[])
+    prod.refused("ack_node_pool_set", cluster="prod", pools=pools(1), purge=True, saying="big: it has 1 nodes")
+    prod.converge("ack_node_pool_set", cluster="prod", pools=[{"name": "big"}], purge=True)
+    prod.refused("ack_node_pool_set", cluster="prod", pools=[], purge=True, saying="purge with an empty list")
+    prod.converge("ack_node_pool_set", cluster="prod", pools=[], purge=True, force=True)
+    assert not prod.pools()
+
+
+def test_an_old_pool_stays_when_its_successor_fails(prod):
+    prod.changed("ack_node_pool_set", cluster="prod", pools=[{"name": "old", **MACHINES, "count": 1}])
+    prod.inject("task_failed")
+    prod.failed("ack_node_pool_set", cluster="prod", pools=pools(1), purge=True, force=True, saying="not deleted")
+    assert "old" in prod.pools()
+
+
+def test_a_new_stack_is_previewed_whole_and_built_in_order(cloud):
+    preview = cloud.changed("ack_stack", STACK, check=True)["diff"]["after"]
+    assert (list(preview["node_pools"]), preview["cluster"]["name"]) == (["general", "batch"], "prod")
+    assert list(preview["addons"]) == ["logtail-ds", DETECTOR["name"]]
+    writes = cloud.converge("ack_stack", STACK).writes
+    assert writes == ["CreateCluster", "InstallClusterAddons", *["CreateClusterNodePool"] * 2, "InstallClusterAddons"]
+
+
+def test_a_bad_pool_stops_the_cluster_from_being_bought(cloud):
+    cloud.refused("ack_stack", cluster=CLUSTER, node_pools=[{"name": "bare"}], saying="instance_types")
+    cloud.refused("ack_stack", cluster=SERVERLESS, node_pools=pools(1), saying="cannot hold node pools")
+    cloud.refused("ack_stack", STACK, addons=[], saying="ack-node-problem-detector")
+
+
+def test_a_teardown_needs_consent_and_takes_the_pools_first(cloud):
+    cloud.changed("ack_stack", STACK)
+    cloud.refused("ack_stack", STACK, state="absent", saying="force: true")
+    writes = cloud.converge("ack_stack", STACK, state="absent", force=True).writes
+    assert (writes.count("DeleteClusterNodepool"), writes[-1], cloud.ack.clusters) == (2, "DeleteCluster", {})
+
+
+def test_a_protected_cluster_keeps_its_pools_in_a_teardown(cloud):
+    protected = STACK | {"cluster": CLUSTER | {"deletion_protection": True}}
+    cloud.changed("ack_stack", protected)
+    cloud.refused("ack_stack", protected, state="absent", force=True, saying="deletion_protection is on")
+
+
+def test_purging_without_a_list_of_pools_is_refused(prod):
+    prod.refused("ack_stack", cluster=CLUSTER, purge_node_pools=True, force=True, saying="the list of pools to keep")
+
+
+def test_an_item_may_state_the_connection(cloud, monkeypatch):
+    monkeypatch.delenv("ALIBABA_CLOUD_REGION")
+    cloud.changed("ack_stack", cluster=CLUSTER | {"region": "cn-shanghai"})
+    assert cloud.cluster().record["region_id"] == "cn-shanghai"

@@ -1,0 +1,18 @@
+"""The seeded fault campaign. `make campaign` runs all of it; a failure's seed is the test's ID."""
+
+import os
+import pprint
+
+import pytest
+
+from support.campaign import Sequence
+from support.ways import WAYS
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CAMPAIGN_SEQUENCES", "40"))))
+def test_a_sequence_keeps_every_invariant(new_rig, seed, record_property):
+    sequence = Sequence(new_rig(list(WAYS)[seed % 2]), seed)
+    try:
+        record_property("campaign", dict(sequence.play()))
+    finally:
+        pprint.pprint(sequence.log, width=160, sort_dicts=False)  # pytest shows it on failure

@@ -1,0 +1,171 @@
+"""Bare metal under faults: nothing is bought twice."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.collection import FIXTURES
+from support.samples import BUY, JOIN
+
+FOUR = BUY | {"count": 4}
+
+
+def orders(result):
+    return result.writes.count("AddEpcNodes")
+
+
+def notes():
+    return list(Path(os.environ["CNCLOUD_STATE_DIR"]).glob("*.json"))
+
+
+def move_to_another_controller():
+    shutil.rmtree(os.environ["CNCLOUD_STATE_DIR"])
+
+
+@pytest.mark.parametrize("late_labels", [False, True])
+@pytest.mark.parametrize("kind", ["lost_reply", "error_after", "html", "truncated", "late", "late_nodes"])
+def test_an_order_whose_reply_is_of_no_use_is_found(cloud, kind, late_labels):
+    cloud.settings.late_labels = late_labels
+    cloud.inject(kind, "AddEpcNodes", seconds=20)
+    assert orders(cloud.changed("kce_epc_nodes", FOUR)) == 1
+    cloud.ok("kce_epc_nodes", FOUR)
+    assert (len(cloud.kingsoft.bought), notes()) == (4, [])
+
+
+@pytest.mark.parametrize("late_labels", [False, True])
+@pytest.mark.parametrize("calls", range(1, 8))
+def test_a_run_that_is_killed_at_any_call_buys_four(cloud, calls, late_labels):
+    cloud.settings.operation_seconds, cloud.settings.late_labels = 30, late_labels
+    assert cloud.cut_off("kce_epc_nodes", FOUR, after=calls) is None
+    assert len(cloud.run("kce_epc_nodes", FOUR)["nodes"]) == len(cloud.kingsoft.bought) == 4
+    cloud.ok("kce_epc_nodes", FOUR)
+
+
+@pytest.mark.parametrize("kind", ["lost_request", "error_before", "dropped"])
+def test_an_order_that_never_shows_blocks_until_it_is_forgotten_by_name(cloud, kind):
+    cloud.inject(kind, "AddEpcNodes")
+    result = cloud.failed("kce_epc_nodes", FOUR, saying=["outcome is unknown", "forget_order"])
+    assert (orders(result), result["changed"]) == (1, True)
+    cloud.refused("kce_epc_nodes", FOUR, saying="An earlier run placed an order")
+    cloud.refused("kce_epc_nodes", FOUR, forget_order="order-other", saying="outcome is unknown")
+    cloud.converge("kce_epc_nodes", FOUR, forget_order=result["pending_order"])
+    assert len(cloud.kingsoft.bought) == 4
+
+
+def test_an_order_that_shows_an_hour_late_is_not_repeated(cloud):
+    cloud.inject("late", "AddEpcNodes", seconds=3600)
+    cloud.failed("kce_epc_nodes", FOUR, saying="outcome is unknown")
+    cloud.refused("kce_epc_nodes", FOUR, saying="outcome is unknown")
+    cloud.wait(3600)
+    cloud.ok("kce_epc_nodes", FOUR)
+    assert (len(cloud.kingsoft.bought), notes()) == (4, [])
+
+
+def test_another_controller_knows_of_an_order_from_its_machines(cloud):
+    cloud.inject("late_nodes", seconds=3600)
+    cloud.failed("kce_epc_nodes", FOUR, saying="outcome is unknown")
+    move_to_another_controller()
+    cloud.refused("kce_epc_nodes", FOUR, saying=["bear its name", cloud.kingsoft.bought[0]])
+    cloud.wait(3600)
+    cloud.ok("kce_epc_nodes", FOUR)
+
+
+def test_a_machine_that_only_shares_the_name_can_be_ignored(cloud):
+    host = cloud.kingsoft.joinable[0]
+    cloud.tamper(epc_host=host, fields={"HostName": "train-7"})
+    wanted = FOUR | {"subnet_id": "subnet-sandbox"}
+    cloud.refused("kce_epc_nodes", wanted, saying="ignore_instance_ids")
+    cloud.converge("kce_epc_nodes", wanted, ignore_instance_ids=[host])
+
+
+def test_throttling_as_409_is_retried_and_a_rejected_order_leaves_no_note(cloud):
+    cloud.inject("denied", "AddEpcNodes")
+    assert not cloud.failed("kce_epc_nodes", FOUR, saying="AccessDenied")["changed"]
+    assert not notes()
+    cloud.inject("throttle", count=0, every=2)
+    cloud.changed("kce_epc_nodes", FOUR)
+    assert len(cloud.kingsoft.bought) == 4
+
+
+def test_a_node_that_the_reply_refuses_is_not_bought_again_unasked(cloud):
+    cloud.inject("node_refused")
+    result = cloud.failed("kce_epc_nodes", FOUR, saying=["Did not join: node without ID (Code 500)"])
+    assert result["changed"]
+    assert all(machine in result["msg"] for machine in cloud.kingsoft.bought)
+    message = cloud.refused("kce_epc_nodes", FOUR, saying=["Code 500", "no replacement is bought"])["msg"]
+    cloud.converge("kce_epc_nodes", FOUR, forget_order=message.rpartition(" ")[2].rstrip("."))
+    assert len(cloud.kingsoft.bought) == 4
+
+
+def test_a_node_that_fails_is_named_and_not_replaced_unasked(cloud):
+    cloud.inject("node_failed")
+    result = cloud.failed("kce_epc_nodes", FOUR, saying="CreateFailed")
+    failed, *joined = cloud.kingsoft.bought
+    assert f"Joined: {', '.join(joined)}." in result["msg"]
+    cloud.refused("kce_epc_nodes", FOUR, saying=[failed, "lower count"])
+    cloud.converge("kce_epc_nodes", FOUR, count=3, force=True, delete_instances=True)
+    cloud.converge("kce_epc_nodes", FOUR)
+    assert cloud.kingsoft.given_back == [failed]
+
+
+def test_a_join_is_not_sent_again_either(cloud):
+    cloud.inject("lost_request", "AddEpcNodes")
+    wanted = JOIN | {"instance_ids": cloud.kingsoft.joinable[:2], "reinstall": True}
+    assert orders(cloud.failed("kce_epc_nodes", wanted, saying="outcome is unknown")) == 1
+
+
+@pytest.mark.parametrize("kind", ["throttle", "lost_request", "lost_reply", "error_after", "late"])
+def test_a_removal_takes_the_planned_nodes_and_no_others(cloud, kind):
+    cloud.changed("kce_epc_nodes", FOUR)
+    cloud.inject(kind, "DeleteNode")
+    cloud.changed("kce_epc_nodes", FOUR, count=3, force=True, delete_instances=True)
+    assert cloud.kingsoft.given_back == cloud.kingsoft.bought[3:]
+
+
+@pytest.mark.parametrize("kind", ["dropped", "node_failed"])
+def test_a_removal_that_does_not_happen_is_no_success(cloud, kind):
+    cloud.changed("kce_epc_nodes", FOUR)
+    cloud.inject(kind, "DeleteNode")
+    gone = FOUR | {"state": "absent", "delete_instances": False}
+    result = cloud.failed("kce_epc_nodes", gone, saying="still there")
+    assert {node["instance_id"] for node in result["nodes"]} == {node["InstanceId"] for node in cloud.members("train")}
+    cloud.converge("kce_epc_nodes", gone)
+
+
+def test_a_denied_removal_reports_no_machine_as_gone(cloud):
+    cloud.changed("kce_epc_nodes", FOUR)
+    cloud.inject("denied", "DeleteNode")
+    result = cloud.failed("kce_epc_nodes", FOUR, state="absent", delete_instances=False, saying="AccessDenied")
+    assert (result["changed"], len(result["nodes"]), result["retained_instance_ids"]) == (False, 4, [])
+
+
+@pytest.mark.parametrize("action", ["DescribeClusters", "DescribeNodes", "DescribeEpcs"])
+def test_nothing_is_bought_when_a_read_is_denied(cloud, action):
+    cloud.inject("denied", action, count=0)
+    cloud.refused("kce_epc_nodes", FOUR, saying="AccessDenied")
+
+
+def test_nothing_is_bought_when_no_note_can_be_kept(cloud, monkeypatch):
+    Path("file").touch()
+    monkeypatch.setenv("CNCLOUD_STATE_DIR", str(Path("file/state").absolute()))
+    assert not cloud.failed("kce_epc_nodes", FOUR, saying="Set CNCLOUD_STATE_DIR").writes
+
+
+def test_a_note_in_format_1_is_read_and_one_that_cannot_be_read_blocks(cloud):
+    cloud.inject("lost_request", "AddEpcNodes")
+    cloud.failed("kce_epc_nodes", FOUR, saying="outcome is unknown")
+    (note,), stored = notes(), (FIXTURES / "formats/pending-order-1.json").read_text()
+    note.write_text(stored)
+    cloud.refused("kce_epc_nodes", FOUR, saying=["forget_order: order-0123456789ab", "for 4 machines"])
+    note.write_text(json.dumps(json.loads(stored) | {"format": 99}))
+    cloud.refused("kce_epc_nodes", FOUR, saying="Upgrade the collection")
+    note.write_text(stored[:40])
+    cloud.refused("kce_epc_nodes", FOUR, saying="cannot be read")
+
+
+def test_a_skewed_clock_is_named(cloud):
+    cloud.settings.clock_skew = -1200
+    cloud.refused("kce_epc_nodes", FOUR, saying=["SignatureDoesNotMatch", "This machine's clock is +12"])

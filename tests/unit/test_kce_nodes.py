@@ -1,0 +1,158 @@
+"""Joining, buying and removing bare-metal nodes."""
+
+import pytest
+
+from support.samples import BUY, JOIN, PASSWORD, without
+
+GROUP = {"cluster": "demo", "name": "train"}
+
+
+def joined(cloud):
+    return [node["InstanceId"] for node in cloud.kingsoft.nodes.values()]
+
+
+def test_a_group_is_bought_once(cloud):
+    result = cloud.converge("kce_epc_nodes", BUY, count=4)
+    assert [node["status"] for node in result["nodes"]] == ["Running"] * 4
+    assert len(cloud.members("train")) == len(cloud.kingsoft.bought) == 4
+
+
+def test_only_the_missing_machine_is_sent_and_a_foreign_one_stops_all(cloud):
+    a, b, c = cloud.kingsoft.joinable[:3]
+    cloud.tamper(kce_cluster="other")
+    cloud.changed("kce_epc_nodes", JOIN, instance_ids=[a])
+    cloud.changed("kce_epc_nodes", JOIN, cluster="other", instance_ids=[c])
+    cloud.tamper(epc_host=c, fields={"ClusterId": ""})  # whether epc fills this in is unknown
+    cloud.refused("kce_epc_nodes", JOIN, instance_ids=[a, b, c], saying=f"{c} is in another cluster")
+    sent = cloud.converge("kce_epc_nodes", JOIN, instance_ids=[a, b], reinstall=True).sent("AddEpcNodes").body
+    assert [value for key, value in sent.items() if "ExistedInstances" in key] == [b]
+    assert cloud.kingsoft.reinstalled == [b]
+
+
+def test_machines_are_checked_before_they_join(cloud):
+    a, b, c = cloud.kingsoft.joinable[:3]
+    cloud.tamper(epc_host=a, fields={"HostStatus": "Running"})
+    cloud.tamper(epc_host=b, fields={"HostStatus": "Locked"})
+    cloud.kingsoft.hosts[c]["NetworkInterfaceAttributeSet"][0]["VpcId"] = "vpc-other"
+    saying = ["nope is no machine", f"{b} is Locked", f"{c} is in vpc-other"]
+    cloud.refused("kce_epc_nodes", JOIN, instance_ids=[a, b, c, "nope"], saying=saying)
+    assert "powered off" in cloud.converge("kce_epc_nodes", JOIN, instance_ids=[a]).warned
+    assert not cloud.kingsoft.reinstalled
+
+
+def test_removing_own_machines_keeps_them_and_leaves_the_others(cloud):
+    a, b, c = cloud.kingsoft.joinable[:3]
+    cloud.changed("kce_epc_nodes", JOIN, instance_ids=[a, b, c])
+    result = cloud.converge("kce_epc_nodes", cluster="demo", instance_ids=[a, b], state="absent")
+    assert result.sent("DeleteNode").body["InstanceDelete"] == "false"
+    assert (joined(cloud), cloud.kingsoft.given_back) == ([c], [])
+    cloud.ok("kce_epc_nodes", cluster="demo", instance_ids=[], state="absent")
+    cloud.ok("kce_epc_nodes", cluster="gone", instance_ids=[c], state="absent")
+
+
+@pytest.mark.parametrize("give_back", [True, False])
+def test_removing_bought_machines_needs_their_fate_stated(cloud, give_back):
+    cloud.changed("kce_epc_nodes", BUY, count=2)
+    bought = sorted(cloud.kingsoft.bought)
+    cloud.refused("kce_epc_nodes", GROUP, state="absent", saying="delete_instances must be stated")
+    cloud.refused("kce_epc_nodes", cluster="demo", instance_ids=bought, state="absent", saying="must be stated")
+    result = cloud.converge("kce_epc_nodes", GROUP, state="absent", delete_instances=give_back)
+    fates = (sorted(cloud.kingsoft.given_back), sorted(result["retained_instance_ids"]))
+    assert fates == ((bought, []) if give_back else ([], bought))
+    cloud.converge("kce_epc_nodes", BUY, count=1)  # kept machines bear the name, and are not taken for an order
+
+
+def test_a_lower_count_takes_failed_nodes_and_then_the_newest(cloud):
+    cloud.changed("kce_epc_nodes", BUY, count=2)
+    cloud.changed("kce_epc_nodes", BUY, count=4)
+    first, second, third, fourth = cloud.kingsoft.bought
+    cloud.tamper(kce_node=first, fields={"Status": {"Phase": "CreateFailed"}})
+    cloud.refused("kce_epc_nodes", GROUP, count=2, delete_instances=True, saying="force: true")
+    cloud.converge("kce_epc_nodes", GROUP, count=2, force=True, delete_instances=True)
+    assert (joined(cloud), cloud.kingsoft.given_back) == ([second, third], [first, fourth])
+
+
+def test_a_service_that_ignores_id_lists_is_read_and_never_asked_to_remove(cloud):
+    cloud.changed("kce_epc_nodes", BUY, count=120)
+    cloud.settings.ignore_id_filter = True
+    some = cloud.kingsoft.bought[60:62]
+    assert [node["instance_id"] for node in cloud.ok("kce_node_info", cluster="demo")["nodes"]] == joined(cloud)
+    assert [
+        node["instance_id"] for node in cloud.ok("kce_node_info", cluster="demo", instance_ids=some)["nodes"]
+    ] == some
+    cloud.ok("kce_epc_nodes", BUY, count=120)
+    cloud.refused("kce_epc_nodes", GROUP, count=119, force=True, delete_instances=True, saying="ignored a list of IDs")
+
+
+def test_a_large_group_is_removed_in_batches(cloud):
+    cloud.changed("kce_epc_nodes", BUY, count=120)
+    result = cloud.converge("kce_epc_nodes", GROUP, state="absent", delete_instances=True)
+    assert (result.writes, len(cloud.kingsoft.given_back)) == (["DeleteNode"] * 3, 120)
+
+
+def test_growing_with_a_newer_image_reports_the_old_members_as_drift(cloud):
+    cloud.changed("kce_epc_nodes", BUY, count=4)
+    result = cloud.converge("kce_epc_nodes", BUY, count=6, image_id="img-2")
+    assert len(cloud.kingsoft.bought) == 6
+    assert [node["differences"] for node in result["drift"]] == [{"image_id": {"live": "img-1", "wanted": "img-2"}}] * 4
+    assert "4 nodes differ in image_id" in result.warned
+
+
+@pytest.mark.parametrize("encoding", ["zero_based", "one_based", "json"])
+def test_each_list_encoding_serves_a_whole_life_cycle(cloud, encoding):
+    cloud.settings.list_encoding = encoding
+    cloud.converge("kce_epc_nodes", BUY, count=3, list_encoding=encoding)
+    cloud.converge("kce_epc_nodes", GROUP, count=1, force=True, delete_instances=True, list_encoding=encoding)
+    assert len(joined(cloud)) == 1
+
+
+def test_a_removal_in_the_wrong_encoding_is_refused(cloud):
+    cloud.changed("kce_epc_nodes", BUY, count=3)
+    cloud.settings.list_encoding = "one_based"
+    cloud.refused("kce_epc_nodes", GROUP, count=2, force=True, delete_instances=True, saying="cncloud.k8s.doctor")
+
+
+def test_a_set_plans_every_group_before_it_buys_and_adds_before_it_removes(cloud):
+    old, new = BUY | {"name": "old", "count": 2}, BUY | {"count": 2}
+    cloud.refused("kce_epc_node_set", cluster="demo", groups=[old, without(new, "raid")], saying="raid")
+    cloud.converge("kce_epc_node_set", cluster="demo", groups=[old])
+    swap = [old | {"state": "absent", "delete_instances": True}, new]
+    assert cloud.converge("kce_epc_node_set", cluster="demo", groups=swap).writes == ["AddEpcNodes", "DeleteNode"]
+
+
+def test_a_set_is_previewed_before_its_cluster_exists(cloud):
+    wanted = {"cluster": "soon", "groups": [without(BUY, "cluster") | {"count": 2}]}
+    preview = cloud.changed("kce_epc_node_set", wanted, check=True)
+    assert preview["diff"]["after"]["group train"]["count"] == 2
+    assert "A real run fails until it does" in preview.warned
+    cloud.failed("kce_epc_node_set", wanted, saying="'soon' was not found")
+
+
+def test_clusters_and_machines_are_listed_and_filtered(cloud):
+    cloud.tamper(kce_cluster="other")
+    cloud.changed("kce_epc_nodes", BUY, count=250)
+    assert [each["name"] for each in cloud.ok("kce_cluster_info", name="demo")["clusters"]] == ["demo"]
+    assert len(cloud.ok("kce_epc_host_info")["hosts"]) == 270
+    assert [host["id"] for host in cloud.ok("kce_epc_host_info", status="stopped")["hosts"]] == cloud.kingsoft.joinable
+    (host,) = cloud.ok("kce_epc_host_info", instance_ids=cloud.kingsoft.bought[0])["hosts"]
+    assert (host["subnet_id"], host["private_ip"][:3]) == ("subnet-1", "10.")
+
+
+@pytest.mark.parametrize(
+    ("options", "saying"),
+    [
+        (BUY, "count"),
+        (BUY | {"count": 1, "instance_ids": ["a"]}, "mutually exclusive"),
+        (BUY | {"count": 1, "password": PASSWORD}, "mutually exclusive"),
+        (without(BUY, "ssh_key_id") | {"count": 1}, "ssh_key_id, password"),
+        (BUY | {"count": 1, "charge_type": "monthly"}, "from 1 to 36"),
+        (BUY | {"count": 1, "purchase_time": 3}, "not allowed with dailysettlement"),
+        (BUY | {"count": 1, "taints": [{"key": "a"}, {"key": "b"}]}, "from 0 to 1"),
+        (BUY | {"count": 1, "labels": {"cncloud.k8s/group": "x"}}, "set from the option name"),
+        (BUY | {"count": 1, "name": "a.b"}, "instance_name (taken from name)"),
+        (BUY | {"count": 1001}, "from 0 to 1000"),
+        (BUY | {"count": 1, "cluster": "dmeo"}, "There are: demo"),
+    ],
+)
+def test_a_group_that_cannot_be_made_is_refused(cloud, options, saying):
+    cloud.refused("kce_epc_nodes", options, saying=saying)
