@@ -173,7 +173,7 @@ class Sequence:
 
     def _nothing_lost_without_consent(self, step, before):
         after = self._holdings()
-        assert not (self.tally["duplicates"] or self.tally["surplus"]), "there was more than was declared"
+        assert self.tally["duplicates"] + self.tally["surplus"] == 0, "there was more than was declared"
         lost = {
             kind: [before[kind][key] for key in before[kind].keys() - after[kind]] for kind in ("clusters", "pools")
         }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.samples import CLUSTER, GENERAL, POOL, SERVERLESS
+from support.samples import AUTOSCALED, CLUSTER, GENERAL, POOL, SERVERLESS
 
 PASSING = ["throttle", "error_before", "error_after", "lost_request", "lost_reply", "html", "truncated", "late", "busy"]
 WRITES = {
@@ -81,6 +81,13 @@ def test_a_pool_that_runs_out_of_stock_is_not_called_healthy(prod):
     prod.failed("ack_node_pool", POOL, desired_size=3, saying="2 of 3")
     prod.converge("ack_node_pool", POOL, desired_size=3)
     assert len(prod.pool().nodes) == 3
+
+
+def test_an_autoscaled_pool_below_its_minimum_is_not_called_healthy(prod):
+    for stock in (1, 0):
+        prod.inject("partial_stock", nodes=stock)
+        prod.failed("ack_node_pool", POOL, AUTOSCALED, saying=["Sandbox.NoStock", "1 of 2"])
+    prod.converge("ack_node_pool", POOL, AUTOSCALED)
 
 
 def test_a_failed_node_does_not_count(prod):

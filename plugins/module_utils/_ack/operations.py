@@ -94,7 +94,8 @@ def _task_ended(api: AckApi, task_id: str, subject: str) -> bool:
 
 
 def _reason(task: Document) -> str:
-    return ": ".join(filter(None, (text_at(task, "error.code"), text_at(task, "error.message")))) or "no reason given"
+    parts = (text_at(task, "error.code"), text_at(task, "error.message").rstrip("."))
+    return ": ".join(filter(None, parts)) or "no reason given"
 
 
 def _state(resource: Resource | None) -> str:

@@ -91,6 +91,11 @@ class PoolChange:
             short = self.seen and not isinstance(failure, TimedOut) and miscount(plan.wanted, self.seen)
             raise Failure(f"{failure} Now {short}.") if short else failure from None
         yield from read_back(api, self.pools.cluster_id, subject, self.look, self._complaints)
+        # Whether the task includes the autoscaler's first nodes is not documented.
+        while (pool := self.look()) and (short := miscount(plan.wanted, pool)):
+            if pool.counted("failed"):
+                raise Failure(f"{subject}: {short}, as {pool.counted('failed')} failed.")
+            yield f"the autoscaler of {subject} ({short})"
 
     def _modified(self) -> bool:
         """A password leaves no trace, so a lost request that holds one is always sent again."""
@@ -100,7 +105,8 @@ class PoolChange:
         return "node_count" not in self.plan.after or not miscount(self.plan.wanted, pool)
 
     def _complaints(self, pool: Pool) -> list[object]:
-        return list(filter(None, [*unapplied(self.plan.wanted, pool), miscount(self.plan.wanted, pool)]))
+        short = None if pool.autoscaled else miscount(self.plan.wanted, pool)
+        return list(filter(None, [*unapplied(self.plan.wanted, pool), short]))
 
     def _delete(self, pool: Pool) -> Job[None]:
         api, plan = self.pools.api, self.plan

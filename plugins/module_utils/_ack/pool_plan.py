@@ -123,6 +123,9 @@ def _plan_update(plan: PoolPlan, pool: Pool) -> None:
         # An earlier scaling fell short. Stating the size again is harmless, and asks the cloud to try once more.
         plan.update("node_count", _working(pool), wanted["desired_size"])
         send["desired_size"] = wanted["desired_size"]
+    elif pool.autoscaled and "auto_scaling" not in send and miscount(wanted, pool):
+        plan.update("node_count", _working(pool), wanted["auto_scaling"]["min_instances"])
+        send["auto_scaling"] = wanted["auto_scaling"]
     plan.body = complete(encode(POOL_FIELDS, send, pool.raw), wanted, live)
     if stops_scaling and "desired_size" not in wanted:
         _keeping_nodes(plan.body, pool)
@@ -159,15 +162,12 @@ def _working(pool: Pool) -> int:
 
 
 def miscount(wanted: Values, pool: Pool) -> str | None:
-    """A pool reads `active` even when stock ran out on the way to its size."""
-    if (
-        "desired_size" not in wanted
-        or pool.busy
-        or pool.counted("total") is None
-        or _working(pool) == wanted["desired_size"]
-    ):
+    """A pool reads `active` even when stock ran out on the way to its size, or to its autoscaler's minimum."""
+    size = dig(wanted, "auto_scaling.min_instances") if pool.autoscaled else wanted.get("desired_size")
+    if size is None or pool.busy or pool.counted("total") is None:
         return None
-    return f"it has {_working(pool)} of {wanted['desired_size']} nodes"
+    reached = _working(pool) >= size if pool.autoscaled else _working(pool) == size
+    return None if reached else f"it has {_working(pool)} of {size} nodes"
 
 
 def unapplied(wanted: Values, pool: Pool) -> list[Difference]:

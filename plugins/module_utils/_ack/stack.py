@@ -88,18 +88,16 @@ class Stack:
         run, plan = self.api.run, self.cluster_plan
         if plan:
             run.record(plan, *(() if self.section is None else (*self.section, "cluster")))
+        self._record_contents()
         if self.absent:
-            self._record_contents()
             self._apply_pools()
             self._apply_cluster(followed=False)
             return
-        new = bool(plan and plan.action == "create")
-        if not new or run.check_mode:
-            self._record_contents()
         self._apply_cluster(followed=bool(self.pools or self.purge or any(each.action for each in self.addon_plans)))
-        if new and not run.check_mode:
+        if plan and plan.action == "create" and not run.check_mode:
             if not (self.pools or self.purge or self.addons):
                 return
+            # Only now is it known what a new cluster comes with.
             self._plan_contents(self.change.seen, with_cluster_addons=False)
             self._record_contents()
         # Managed pools need the detector. Other add-ons may need the pools' nodes to run on.

@@ -121,7 +121,10 @@ class Pairs(Kind):
         return {as_text(item[key]): as_text(item.get(value)) for item in as_documents(raw) if item.get(key)}
 
     def target(self, wanted: dict[str, str], live: dict[str, str], purge: bool) -> dict[str, str]:
-        return {key: value for key, value in live.items() if not purge or re.search(self.own, key)} | wanted
+        """Input loses its stray spaces, so a live pair that has some still counts as the wanted one."""
+        as_held = {(key.strip(), value.strip()): (key, value) for key, value in live.items()}
+        kept = {key: value for key, value in live.items() if not purge or re.search(self.own, key)}
+        return kept | dict(as_held.get(pair, pair) for pair in wanted.items())
 
     def contrast(self, before: dict[str, str], after: dict[str, str]) -> tuple[Any, Any]:
         return dict(sorted(before.items() - after.items())), dict(sorted(after.items() - before.items()))

@@ -34,7 +34,7 @@ class Run:
     clock: Clock = field(default_factory=lambda: CLOCK)
     result: Document = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    plans: list[tuple[tuple[str, ...], Plan]] = field(default_factory=list)
+    plans: dict[tuple[tuple[str, ...], str], Plan] = field(default_factory=dict)  # by section and subject
     cleanup: ExitStack = field(default_factory=ExitStack)
     wrote_at: float | None = None  # when a write last may have taken effect
     epoch: int = 0  # reads are shared until this moves on
@@ -49,11 +49,11 @@ class Run:
         for warning in plan.warnings:
             self.warn(f"{plan.subject}: {warning}")
         if plan.action:
-            self.plans.append((section, plan))
+            self.plans[section, plan.subject] = plan
 
     def diff(self) -> Document:
         diff: Document = {"before": {}, "after": {}}
-        for section, plan in self.plans:
+        for (section, _subject), plan in self.plans.items():
             for side, values in (("before", plan.before), ("after", plan.after)):
                 if values:
                     place = diff[side]

@@ -54,7 +54,7 @@ class Task:
         else:
             outcome = {"changed": bool(run.plans) or run.wrote_at is not None}
         if self.reports_changes:
-            outcome["changes"] = [str(plan) for _section, plan in run.plans]
+            outcome["changes"] = [str(plan) for plan in run.plans.values()]
         if diff and run.plans:
             outcome["diff"] = run.diff()
         if run.warnings:

@@ -1,0 +1,68 @@
+"""The vendors' own clients, pointed at the sandbox that the environment names."""
+
+import json
+import os
+
+from alibabacloud_cs20151215 import models
+from alibabacloud_cs20151215.client import Client
+from alibabacloud_tea_openapi.utils_models import Config
+from ksyun.client.epc.v20151101 import models as epc_models
+from ksyun.client.epc.v20151101.client import EpcClient
+from ksyun.client.kce2.v20230101 import models as kce_models
+from ksyun.client.kce2.v20230101.client import Kce2Client
+from ksyun.common.credential import Credential
+from ksyun.common.profile.client_profile import ClientProfile
+from ksyun.common.profile.http_profile import HttpProfile
+
+
+class Alibaba:
+    def __init__(self, env=os.environ, **config):
+        self.region = env["ALIBABA_CLOUD_REGION"]
+        self.client = Client(
+            Config(
+                access_key_id=env["ALIBABA_CLOUD_ACCESS_KEY_ID"],
+                access_key_secret=env["ALIBABA_CLOUD_ACCESS_KEY_SECRET"],
+                endpoint=env["ALIBABA_CLOUD_CS_ENDPOINT"].removeprefix("http://"),
+                protocol="http",
+                region_id=self.region,
+                **config,
+            )
+        )
+
+    def call(self, action, *ids, **request):
+        """The request goes through the SDK's model, and so does the reply."""
+        (method,) = (name for name in vars(Client) if name.replace("_", "") == action.lower())
+        model = getattr(models, f"{action}Request", None)
+        response = getattr(self.client, method)(*ids, *([model().from_map(request)] if model else []))
+        return response.to_map().get("body")
+
+    def clusters(self):
+        return {each["name"]: each for each in self.call("DescribeClustersForRegion", self.region)["clusters"]}
+
+    def pools(self, cluster):
+        pools = self.call("DescribeClusterNodePools", self.clusters()[cluster]["cluster_id"])["nodepools"]
+        return {pool["nodepool_info"]["name"]: pool for pool in pools}
+
+
+class Kingsoft:
+    def __init__(self, env=os.environ):
+        def client(kind, variable):
+            http = HttpProfile(protocol="http", endpoint=env[variable].removeprefix("http://"))
+            keys = Credential(env["KSYUN_ACCESS_KEY"], env["KSYUN_SECRET_KEY"])
+            return kind(keys, env["KSYUN_REGION"], ClientProfile(httpProfile=http))
+
+        self.kce, self.epc = client(Kce2Client, "KSYUN_KCE_ENDPOINT"), client(EpcClient, "KSYUN_EPC_ENDPOINT")
+
+    def call(self, action, **request):
+        client, requests = (self.epc, epc_models) if action == "DescribeEpcs" else (self.kce, kce_models)
+        model = getattr(requests, f"{action}Request")()
+        for name, value in request.items():  # its from_json_string would drop a false
+            assert hasattr(model, name), f"the SDK knows no {name}"
+            setattr(model, name, value)
+        return json.loads(getattr(client, action)(model))
+
+    def nodes(self, cluster="demo"):
+        (found,) = (
+            each for each in self.call("DescribeClusters")["Data"]["ClusterSet"] if each["ClusterName"] == cluster
+        )
+        return self.call("DescribeNodes", ClusterId=found["ClusterId"], MaxResults=50)["Data"]["InstanceSet"]

@@ -1,0 +1,152 @@
+"""The vendors' SDKs as the judge of our clients and of the sandbox.
+
+Every other test adds to this: the sandbox holds each ACK request to the SDK's models, and the rig each reply.
+"""
+
+from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+import requests
+from alibabacloud_tea_openapi.utils import Utils
+from hypothesis import given
+from hypothesis import strategies as st
+from ksyun.common.exception.ksyun_sdk_exception import KsyunSDKException
+from ksyun.common.http.request import RequestInternal
+
+from support.collection import internal, task_of
+from support.samples import BUY
+from support.sdks import Alibaba, Kingsoft
+from tools.sdk_contract import contract
+
+TEXT = st.text(st.sampled_from(" +~*/&=%?#'\"中文é😀aZ0._-"), min_size=1, max_size=12)
+KEY = st.text("abcXYZ019+/=", min_size=4, max_size=30)
+ROUTES = internal("_ack.api").ROUTES
+
+
+def client(module, name, **options):
+    api = getattr(internal(f"_{module}.api"), name)
+    return api(internal("_core.run").Run(), task_of(f"{module}_doctor").accept(options))
+
+
+@pytest.mark.parametrize("action", ROUTES)
+def test_our_route_is_the_sdks(action):
+    assert ROUTES[action] == (contract(action)["method"], contract(action)["path"])
+
+
+@given(
+    secret=KEY,
+    token=st.none() | KEY,
+    part=TEXT,
+    query=st.dictionaries(st.sampled_from(["name", "Name", "a_b"]), TEXT),
+    body=st.none() | st.dictionaries(TEXT, TEXT),
+)
+def test_our_acs3_signature_is_the_sdks(secret, token, part, query, body):
+    api = client("ack", "AckApi", region="cn-hangzhou", access_key="LTAI", secret_key=secret, security_token=token)
+    wire = api.sign(api.call("ModifyCluster", part, body=body, **query))
+    url = urlsplit(wire.url)
+    headers = {name: value for name, value in wire.headers.items() if name.islower()}
+    request = SimpleNamespace(method="PUT", pathname=url.path, query=dict(parse_qsl(url.query)), headers=headers)
+    digest = Utils.hash(wire.body or b"", "ACS3-HMAC-SHA256").hex()
+    assert request.query == query
+    assert wire.headers["Authorization"] == Utils.get_authorization(request, "ACS3-HMAC-SHA256", digest, "LTAI", secret)
+
+
+@given(secret=KEY, texts=st.lists(TEXT, max_size=3), action=st.sampled_from(["DescribeClusters", "DescribeNodes"]))
+def test_our_sigv4_signature_is_the_sdks(secret, texts, action):
+    api = client("kce", "KceApi", region="cn-beijing-6", access_key="AKLT", secret_key=secret)
+    ours = api.sign(api.call(action, {"Ids": texts}))
+    env = {"KSYUN_ACCESS_KEY": "AKLT", "KSYUN_SECRET_KEY": secret, "KSYUN_REGION": "cn-beijing-6"}
+    sdk, built = (
+        Kingsoft(env | dict.fromkeys(["KSYUN_KCE_ENDPOINT", "KSYUN_EPC_ENDPOINT"], "127.0.0.1")).kce,
+        RequestInternal(),
+    )
+    sdk._build_req_inter(action, {"Ids": texts}, built)
+    headers = {name: ours.headers[name] for name in ("Content-Type", "x-amz-date")}
+    theirs = requests.Request("POST", ours.url, headers, data=ours.body, auth=built.auth).prepare()
+    assert ours.headers["Authorization"] == theirs.headers["Authorization"]
+    if action == "DescribeNodes":
+        assert set(parse_qsl(ours.body.decode())) <= set(parse_qsl(built.data))
+
+
+def test_kingsofts_token_is_sent_and_signed(cloud):
+    headers = cloud.ok("kce_cluster_info", security_token="sts+token/1").calls[0].headers
+    assert headers["x-ksc-security-token"] == "sts+token/1"
+    assert "x-ksc-security-token" in headers["authorization"]
+
+
+def test_alibabas_client_drives_a_life_cycle(new_rig):
+    rig, sdk = new_rig(), Alibaba(security_token="token")
+
+    def done(reply):
+        assert sdk.call("DescribeTaskInfo", reply["task_id"])["state"] == "running"
+        rig.wait()
+        assert sdk.call("DescribeTaskInfo", reply["task_id"])["state"] == "success"
+        return reply
+
+    network = {
+        "vpcid": "vpc-1",
+        "vswitch_ids": ["vsw-1"],
+        "container_cidr": "10.0.0.0/16",
+        "addons": [{"name": "flannel"}],
+    }
+    kind = {"cluster_type": "ManagedKubernetes", "region_id": sdk.region, "kubernetes_version": "1.32.1-aliyun.1"}
+    cluster = done(sdk.call("CreateCluster", name="生产", **kind, **network))["cluster_id"]
+    group = {"instance_types": ["ecs.a"], "vswitch_ids": ["vsw-1"], "desired_size": 2}
+    pool = done(sdk.call("CreateClusterNodePool", cluster, nodepool_info={"name": "a b"}, scaling_group=group))[
+        "nodepool_id"
+    ]
+    done(sdk.call("ModifyClusterNodePool", cluster, pool, scaling_group={"desired_size": 3}))
+    done(sdk.call("InstallClusterAddons", cluster, body=[{"name": "logtail-ds", "version": "v1.0.0"}]))
+    done(sdk.call("UpgradeCluster", cluster, next_version="1.33.3-aliyun.1", master_only=True))
+    done(sdk.call("UpgradeClusterNodepool", cluster, pool, kubernetes_version="1.33.3-aliyun.1"))
+    node = sdk.call("DescribeClusterNodes", cluster)["nodes"][0]["instance_id"]
+    done(sdk.call("RemoveNodePoolNodes", cluster, pool, instance_ids=[node], release_node=False))
+    target = {"region_id": sdk.region, "resource_type": "CLUSTER", "resource_ids": [cluster]}
+    sdk.call("TagResources", **target, tags=[{"key": "a", "value": "1"}, {"key": "b c", "value": "2"}])
+    sdk.call("UntagResources", **target, tag_keys=["b c"])
+    assert "client-key-data" in sdk.call("DescribeClusterUserKubeconfig", cluster)["config"]
+    rig.ok("ack_cluster", name="生产", kubernetes_version="1.33", tags={"a": 1}, addons=[{"name": "logtail-ds"}])
+    rig.ok("ack_node_pool", cluster="生产", name="a b", desired_size=2)
+    done(sdk.call("DeleteClusterNodepool", cluster, pool, force=True))
+    done(sdk.call("DeleteCluster", cluster, delete_options=[{"resource_type": "SLB", "delete_mode": "retain"}]))
+    with pytest.raises(Exception, match="ErrorClusterNotFound"):
+        sdk.call("DescribeClusterDetail", cluster)
+
+
+def test_kingsofts_client_drives_a_life_cycle(new_rig):
+    rig, sdk = new_rig(), Kingsoft()
+    (cluster,) = (each["ClusterId"] for each in sdk.call("DescribeClusters")["Data"]["ClusterSet"])
+    host = sdk.call("DescribeEpcs")["HostSet"][0]["HostId"]
+    basic = {"IsNew": False, "ExistedInstances": [host], "ReInstall": False, "ImageID": "img-1", "Series": "CAL"}
+    basic |= {"NodeNameMode": "INTERNAL_IP", "LoginSetting": {"SSHKeyId": "key-1"}}
+    added = sdk.call("AddEpcNodes", ClusterId=cluster, NodeInstanceSet=[{"Provider": "EPC", "BasicSetting": basic}])
+    assert [each["Code"] for each in added["Data"]["InstanceSet"]] == [200]
+    assert [node["Status"]["Phase"] for node in sdk.nodes()] == ["Creating"]
+    rig.ok("kce_epc_nodes", cluster="demo", instance_ids=[host])
+    rig.changed("kce_epc_nodes", BUY, count=1)
+    sdk.call("DeleteNode", ClusterId=cluster, InstanceIds=[host], InstanceDelete=False)
+    rig.wait()
+    assert [node["InstanceId"] for node in sdk.nodes()] == rig.kingsoft.bought
+    assert not rig.kingsoft.given_back
+    with pytest.raises(KsyunSDKException, match="InvalidParameterValue"):
+        sdk.call("DescribeNodes", ClusterId=cluster, MaxResults=51)
+
+
+@pytest.mark.parametrize(
+    ("body", "problem"),
+    [
+        ({"scaling_group": {"desired_sise": 1}}, "desired_sise is not a known field"),
+        ({"scaling_group": {"data_disks": [{"encrypted": True}]}}, "encrypted must be of type str"),
+    ],
+)
+def test_the_sandbox_rejects_what_the_sdks_models_do_not_hold(new_rig, body, problem):
+    new_rig()
+    api = client("ack", "AckApi")
+    with pytest.raises(internal("_core.errors").CloudError, match=problem):
+        api.write(api.call("CreateClusterNodePool", "c1", body=body))
+
+
+def test_the_sandbox_rejects_a_wrong_signature(cloud):
+    for module in ("ack_cluster_info", "kce_cluster_info"):
+        cloud.failed(module, secret_key="not-the-secret", saying="SignatureDoesNotMatch")

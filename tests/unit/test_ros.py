@@ -1,0 +1,151 @@
+"""ROS templates: the filter `from_ros`, and applying a template as role `ack` does."""
+
+import codecs
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from ansible.errors import AnsibleError
+
+from support.collection import FIXTURES, plugin
+from support.samples import PASSWORD
+
+from_ros = plugin("filter.from_ros").from_ros
+PLATFORM = (FIXTURES / "ros/platform.yml").read_text(encoding="utf-8")
+GIVEN = {"ALIYUN::StackName": "shop", "Vpc": "vpc-1", "VSwitch": "vsw-1", "Password": PASSWORD}
+NETWORK = {"VpcId": "vpc-1", "ZoneId": "cn-hangzhou-i", "VSwitchId": ["vsw-1"], "SecurityGroupId": "sg-1"}
+
+
+def pool_template(**properties):
+    pool = {"Type": "ALIYUN::CS::ClusterNodePool", "Properties": {"ClusterId": "prod", **properties}}
+    return {"Resources": {"Pool": pool}}
+
+
+def refusal(template, parameters=None):
+    with pytest.raises(AnsibleError) as caught:
+        from_ros(template, parameters)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize("form", ["yml", "json"])
+def test_a_template_like_the_pool_pages_example_applies_once(prod, form):
+    stack = {
+        "template": str(FIXTURES / f"ros/node-pool.{form}"),
+        "template_parameters": {"ClusterId": prod.cluster().id},
+    }
+    result = prod.converge("ack_stack", stack)
+    assert (result["outputs"], result["skipped"]) == ({"NodePoolId": prod.pool("test").id}, [])
+    assert PASSWORD not in json.dumps(result)
+    assert prod.pool("test").record["scaling_group"]["login_password"] == PASSWORD
+    prod.converge("ack_stack", stack, state="absent", force=True)
+    assert not prod.pools()  # and the cluster, which the template does not declare, stays
+
+
+@pytest.mark.parametrize("form", ["yml", "json"])
+def test_a_template_like_the_cluster_pages_example_applies_once(cloud, form):
+    stack = {"template": str(FIXTURES / f"ros/serverless.{form}"), "template_parameters": NETWORK}
+    result = cloud.converge("ack_stack", stack)
+    outputs = {"ClusterId": cloud.cluster("serverless-kube-test").id, "TaskId": result["task_id"]}
+    assert result["outputs"] == cloud.ok("ack_stack", stack)["outputs"] == outputs
+
+
+def test_functions_conditions_and_loose_values_become_options():
+    converted = from_ros(PLATFORM, GIVEN)
+    network = {"vswitch_ids": ["vsw-1"]}
+    assert converted["clusters"] == [
+        network
+        | {"name": "shop-prod", "type": "managed", "kubernetes_version": "1.30", "vpc_id": "vpc-1"}
+        | {"pod_cidr": "10.64.0.0/16", "deletion_protection": False, "tags": {"部门": "平台"}}
+    ]
+    assert converted["node_pools"] == [
+        network
+        | {"cluster": "shop-prod", "name": "system", "instance_types": ["ecs.g7.xlarge", "ecs.g6.xlarge"]}
+        | {"desired_size": 3, "login_password": PASSWORD},
+        network
+        | {"cluster": "shop-prod", "name": "batch-a", "instance_types": ["ecs.c7.xlarge", "ecs.c6.xlarge"]}
+        | {"auto_scaling": {"enable": True, "min_instances": 0, "max_instances": 10}, "key_pair": "ops"}
+        | {"user_data": "echo {{ 6 * 7 }} ${HOME} prod\n"},
+    ]
+    skipped = [(each["resource"], each["property"]) for each in converted["skipped"]]
+    assert skipped == [
+        ("Vpc", None),
+        ("VSwitch", None),
+        ("Cluster", "TimeoutMins"),
+        ("Batch", "Count"),
+        ("Scratch", None),
+    ]
+
+
+def test_the_filters_items_are_module_options_as_they_stand(cloud):
+    converted = from_ros(PLATFORM, GIVEN)
+    cloud.converge("ack_cluster", *converted["clusters"])
+    for pool in converted["node_pools"]:
+        cloud.converge("ack_node_pool", pool)
+    result = cloud.ok("ack_stack", template=str(FIXTURES / "ros/platform.yml"), template_parameters=GIVEN)
+    assert result["outputs"] == {"Where": f"{cloud.cluster('shop-prod').id}/{cloud.pools('shop-prod')['batch-a'].id}"}
+    assert "Skipped Cluster.TimeoutMins" in result.warned
+    assert "holds a kubeconfig" in result.warned
+
+
+def test_everything_missing_is_reported_at_once():
+    assert "needs values for: ALIYUN::StackName, Vpc, VSwitch, Password." in refusal(PLATFORM)
+
+
+def test_a_template_cannot_give_consent():
+    converted = from_ros(pool_template(Force=True, State="absent"))
+    assert converted["node_pools"] == [{"cluster": "prod", "name": "Pool"}]
+    assert [each["property"] for each in converted["skipped"]] == ["Force", "State"]
+
+
+def test_a_no_echo_value_is_in_no_message(cloud):
+    template = pool_template(Count={"Ref": "Secret"}) | {"Parameters": {"Secret": {"Type": "String", "NoEcho": "true"}}}
+    Path("template.json").write_text(json.dumps(template))
+    result = cloud.refused(
+        "ack_stack", template="template.json", template_parameters={"Secret": "hush-hush"}, saying="desired_size"
+    )
+    template["Parameters"]["Secret"]["Type"] = "Number"
+    assert "hush-hush" not in json.dumps(result) + refusal(template, {"Secret": "hush-hush"})
+
+
+SAVED = {
+    "byte-order mark": codecs.BOM_UTF8 + PLATFORM.encode(),
+    "CRLF": PLATFORM.replace("\n", "\r\n").encode(),
+    "GBK": PLATFORM.encode("gbk"),
+    "GBK, as a lookup gives it": PLATFORM.encode("gbk").decode(errors="surrogateescape"),
+    "UTF-16": PLATFORM.encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_saved_another_way_reads_like_the_clean_one(form):
+    assert from_ros(SAVED[form], GIVEN) == from_ros(PLATFORM, GIVEN)
+
+
+def test_a_parsed_template_reads_like_its_text():
+    text = (FIXTURES / "ros/serverless.yml").read_text()
+    assert from_ros(yaml.safe_load(text), NETWORK) == from_ros(text, NETWORK)
+
+
+LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)) + "Resources: {}"
+BAD = {
+    "YAML syntax": ("Resources:\n  A:\n    Type: x\n   Properties: [\n", "at line 4"),
+    "JSON syntax": ('{"Resources": {\n"A": 1,\n}}', "at line 3"),
+    "repeated key": ("Resources:\n  A: {}\n  A: {}\n", "repeats the key 'A' at line 3"),
+    "a path": ("templates/prod.yml", "not its path"),
+    "a cycle": (pool_template(Count={"Ref": "Pool"}), "reference cycle: Pool -> Pool"),
+    "a cycle of conditions": ("Conditions: {A: !Not B, B: !Not A}\nResources: {}", "reference cycle"),
+    "runaway aliases": (LAUGHS, "aliases run away"),
+    "an alias inside itself": ("Resources: &all {A: *all}", "form a cycle"),
+    "size": ("#" * 1_100_000, "larger than 1048576 bytes"),
+    "depth": ("[" * 5000, "100 levels"),
+    "a Python tag": ("Resources: !!python/object:os.path {}", "not valid YAML"),
+    "an unknown function": (pool_template(Count={"Fn::Calculate": ["1", 0]}), "Fn::Calculate is not supported"),
+    "wrong arguments": (pool_template(Count={"Fn::If": ["A"]}), "wrong number or kind"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_template_is_refused_with_the_cause(name):
+    template, cause = BAD[name]
+    assert cause in refusal(template)
