@@ -1,0 +1,4 @@
+---
+prerun: false
+scenario:
+  test_sequence: [converge, idempotence, verify, destroy]

@@ -1,0 +1,28 @@
+---
+scenario_roles: [ack, epc]
+scenario_faults:
+  - {kind: lost_reply, action: CreateCluster}
+  - {kind: error_after, action: CreateClusterNodePool}
+  - {kind: late, action: CreateClusterNodePool, seconds: 1}
+  - {kind: truncated, action: AddEpcNodes}
+  - {kind: html, action: DescribeTaskInfo}
+  - {kind: throttle, action: reads, every: 4, count: 0}
+ack_cluster: {name: prod, kubernetes_version: "1.32", vpc_id: vpc-1, vswitch_ids: [vsw-1], pod_cidr: 10.64.0.0/16}
+ack_node_pools:
+  - {name: general, instance_types: [ecs.g7.xlarge], vswitch_ids: [vsw-1], desired_size: 3}
+  - {name: batch, instance_types: [ecs.c7.xlarge], vswitch_ids: [vsw-1], desired_size: 2}
+epc_cluster: demo
+epc_node_groups:
+  - name: train
+    count: 4
+    series: GPU
+    instance_type: GPU-I
+    availability_zone: cn-beijing-6a
+    subnet_id: subnet-1
+    image_id: img-1
+    ssh_key_id: key-1
+    system_disk: {type: Local_SSD, size: 100}
+    raid: Raid1
+    network_interface_mode: bond4
+    charge_type: dailysettlement
+    delete_instances: true

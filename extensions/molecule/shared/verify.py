@@ -1,0 +1,73 @@
+"""What each scenario must have left in the sandbox, as the vendors' SDKs read it."""
+
+import base64
+import sys
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "tests"))
+
+from support.sdks import Alibaba, Kingsoft
+
+ack, kce = Alibaba(), Kingsoft()
+
+
+def sizes():
+    return {name: pool["status"]["total_nodes"] for name, pool in ack.pools("prod").items()}
+
+
+def groups():
+    nodes = kce.nodes()
+    assert {node["Status"]["Phase"] for node in nodes} == {"Running"}
+    labels = (label for node in nodes for label in node["AdvancedSetting"]["Labels"])
+    return Counter(label["Value"] for label in labels if label["Key"] == "cncloud.k8s/group")
+
+
+def machines():
+    return kce.call("DescribeEpcs")["TotalCount"]
+
+
+def cluster():
+    prod, pools = ack.clusters()["prod"], ack.pools("prod")
+    assert (prod["state"], prod["profile"], sizes()) == ("running", "Default", {"general": 3, "batch": 1})
+    assert {"key": "env", "value": "prod"} in prod["tags"]
+    assert pools["general"]["management"]["enable"]
+    assert base64.b64decode(pools["general"]["kubernetes_config"]["user_data"]).decode() == "echo 你好\n"
+    assert pools["batch"]["auto_scaling"]["max_instances"] == 10
+    assert (
+        ack.call("GetClusterAddonInstance", prod["cluster_id"], "logtail-ds")["config"]
+        == '{"sls_project_name": "logs"}'
+    )
+
+
+def serverless():
+    jobs = ack.call("DescribeClusterDetail", ack.clusters()["jobs"]["cluster_id"])
+    assert (jobs["state"], jobs["profile"], jobs["vpc_id"], ack.pools("jobs")) == ("running", "Serverless", "vpc-1", {})
+
+
+def epc():
+    assert (groups(), machines()) == ({"own": 2, "train": 4}, 24)
+
+
+def faults():
+    assert (list(ack.clusters()), sizes()) == (["prod"], {"general": 3, "batch": 2})
+    assert (groups(), machines()) == ({"train": 4}, 24)
+
+
+def upgrade():
+    pools = [pool["node_components"][0]["version"] for pool in ack.pools("prod").values()]
+    assert [ack.clusters()["prod"]["current_version"], *pools] == ["1.34.1-aliyun.1"] * 3
+
+
+def replace():
+    pool = ack.pools("prod")["general"]
+    assert (sizes(), pool["scaling_group"]["security_group_ids"]) == ({"general": 3}, ["sg-new"])
+    assert pool["kubernetes_config"]["labels"] == [{"key": "team", "value": "web"}]
+
+
+def destroyed():
+    assert (ack.clusters(), kce.nodes(), machines()) == ({}, [], 20)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()

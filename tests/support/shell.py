@@ -1,0 +1,61 @@
+"""Ansible's own commands, run as a user would run them."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from .collection import ROOT
+
+
+def environment():
+    return os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "ANSIBLE_CONFIG": str(ROOT / "ansible.cfg"),
+        "ANSIBLE_COLLECTIONS_PATH": str(ROOT / ".build"),
+        "ANSIBLE_NOCOLOR": "1",
+        "LC_ALL": "C.UTF-8",
+    }
+
+
+def run(*command, fails=False, cwd=None, env=None, stderr=subprocess.STDOUT):
+    """The command's output. It must fail if `fails`, and succeed if not."""
+    done = subprocess.run(
+        list(map(str, command)),
+        env=environment() | (env or {}),
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        text=True,
+        timeout=300,
+    )
+    assert bool(done.returncode) == fails, f"{done.stdout[-6000:]}{done.stderr or ''}"
+    return done.stdout
+
+
+def play(tasks, *arguments, fails=False, env=None, **keywords):
+    """Runs the tasks as one play, on localhost unless `hosts` says otherwise."""
+    plays = [{"hosts": "localhost", "gather_facts": False, **keywords, "tasks": tasks}]
+    Path("play.yml").write_text(yaml.safe_dump(json.loads(json.dumps(plays)), sort_keys=False))
+    return run("ansible-playbook", "play.yml", *arguments, fails=fails, env=env)
+
+
+def playbook(name, variables, *arguments, **keywords):
+    Path("vars.json").write_text(json.dumps(variables))
+    return run("ansible-playbook", f"cncloud.k8s.{name}", "-e", "@vars.json", *arguments, **keywords)
+
+
+def task(module, *declarations, **keywords):
+    return {f"cncloud.k8s.{module}": {name: value for part in declarations for name, value in part.items()}, **keywords}
+
+
+def role(name, **variables):
+    return {"ansible.builtin.include_role": {"name": f"cncloud.k8s.{name}"}, "vars": variables}
+
+
+def that(*conditions):
+    return {"ansible.builtin.assert": {"that": list(conditions)}}
