@@ -16,6 +16,8 @@ def environment():
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "ANSIBLE_CONFIG": str(ROOT / "ansible.cfg"),
         "ANSIBLE_COLLECTIONS_PATH": str(ROOT / ".build"),
+        "ANSIBLE_REMOTE_TMP": str(Path.home() / "remote"),
+        "ANSIBLE_ASYNC_DIR": str(Path.home() / "async"),
         "ANSIBLE_NOCOLOR": "1",
         "LC_ALL": "C.UTF-8",
     }

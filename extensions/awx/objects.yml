@@ -1,0 +1,99 @@
+---
+# What load.yml creates in AWX. The injectors are templates for AWX, so Ansible must leave them alone.
+awx_credential_types:
+  alibaba:
+    name: Alibaba Cloud (cncloud.k8s)
+    inputs:
+      fields:
+        - {id: region, label: Region, type: string}
+        - {id: access_key, label: Access key ID, type: string, secret: true}
+        - {id: secret_key, label: Access key secret, type: string, secret: true}
+        - {id: security_token, label: STS token, type: string, secret: true}
+        - {id: role_arn, label: RAM role to assume, type: string}
+        - {id: endpoint, label: Endpoint, type: string}
+      required: [region, access_key, secret_key]
+    injectors:
+      env:
+        ALIBABA_CLOUD_REGION: !unsafe "{{ region }}"
+        ALIBABA_CLOUD_ACCESS_KEY_ID: !unsafe "{{ access_key }}"
+        ALIBABA_CLOUD_ACCESS_KEY_SECRET: !unsafe "{{ secret_key }}"
+        ALIBABA_CLOUD_SECURITY_TOKEN: !unsafe "{{ security_token }}"
+        ALIBABA_CLOUD_ROLE_ARN: !unsafe "{{ role_arn }}"
+        ALIBABA_CLOUD_CS_ENDPOINT: !unsafe "{{ endpoint }}"
+  kingsoft:
+    name: Kingsoft Cloud (cncloud.k8s)
+    inputs:
+      fields:
+        - {id: region, label: Region, type: string}
+        - {id: access_key, label: Access key, type: string, secret: true}
+        - {id: secret_key, label: Secret key, type: string, secret: true}
+        - {id: security_token, label: STS token, type: string, secret: true}
+        - {id: kce_endpoint, label: Endpoint of kce2, type: string}
+        - {id: epc_endpoint, label: Endpoint of epc, type: string}
+        - {id: list_encoding, label: List encoding, type: string, choices: [zero_based, one_based, json]}
+      required: [region, access_key, secret_key]
+    injectors:
+      env:
+        KSYUN_REGION: !unsafe "{{ region }}"
+        KSYUN_ACCESS_KEY: !unsafe "{{ access_key }}"
+        KSYUN_SECRET_KEY: !unsafe "{{ secret_key }}"
+        KSYUN_SECURITY_TOKEN: !unsafe "{{ security_token }}"
+        KSYUN_KCE_ENDPOINT: !unsafe "{{ kce_endpoint }}"
+        KSYUN_EPC_ENDPOINT: !unsafe "{{ epc_endpoint }}"
+        KSYUN_LIST_ENCODING: !unsafe "{{ list_encoding }}"
+
+awx_job_templates:
+  - name: ACK converge
+    playbook: converge.yml
+    job_type: run
+    cloud: alibaba
+    survey:
+      - &cluster_file {variable: cncloud_vars_file, question_name: Variables file, type: text, required: true, default: vars/prod.yml}
+      - {variable: ack_state, question_name: State, type: multiplechoice, required: false, choices: [present, absent], default: present}
+      - {variable: ack_force, question_name: Consent to delete what has nodes, type: multiplechoice, required: false, choices: &flag ["false", "true"]}
+  - name: ACK drift check
+    playbook: converge.yml
+    job_type: check
+    cloud: alibaba
+    survey: [*cluster_file]
+  - name: ACK scale
+    playbook: scale.yml
+    job_type: run
+    cloud: alibaba
+    survey:
+      - {variable: ack_scale_cluster, question_name: Cluster, type: text, required: true}
+      - {variable: ack_scale_node_pool, question_name: Node pool, type: text, required: true}
+      - {variable: ack_scale_desired_size, question_name: Number of nodes, type: text, required: false}
+      - {variable: ack_scale_auto_scaling, question_name: Autoscaling, type: multiplechoice, required: false, choices: *flag}
+      - {variable: ack_scale_min_instances, question_name: Fewest nodes when autoscaled, type: text, required: false}
+      - {variable: ack_scale_max_instances, question_name: Most nodes when autoscaled, type: text, required: false}
+  - name: ACK upgrade
+    playbook: upgrade.yml
+    job_type: run
+    cloud: alibaba
+    survey:
+      - {variable: ack_upgrade_cluster, question_name: Cluster, type: text, required: true}
+      - {variable: ack_upgrade_version, question_name: Version to reach, type: text, required: true}
+      - {variable: ack_upgrade_node_pools, question_name: Pools that go first, type: text, required: false}
+      - {variable: ack_upgrade_max_parallelism, question_name: Nodes at a time, type: text, required: false}
+  - name: KCE bare metal
+    playbook: bare_metal.yml
+    job_type: run
+    cloud: kingsoft
+    survey:
+      - &metal_file {variable: cncloud_vars_file, question_name: Variables file, type: text, required: true, default: vars/metal.yml}
+      - {variable: epc_force, question_name: Consent to lower a count, type: multiplechoice, required: false, choices: *flag}
+  - name: KCE bare metal scale
+    playbook: bare_metal_scale.yml
+    job_type: run
+    cloud: kingsoft
+    survey:
+      - *metal_file
+      - {variable: epc_scale_group, question_name: Group, type: text, required: true}
+      - {variable: epc_scale_count, question_name: Number of machines, type: text, required: false}
+      - {variable: epc_scale_force, question_name: Consent to lower the count, type: multiplechoice, required: false, choices: *flag}
+      - {variable: epc_scale_delete_instances, question_name: Give removed machines back, type: multiplechoice, required: false, choices: *flag}
+
+awx_inventory_sources:
+  - {name: ACK nodes, source_path: inventory/nodes.ack.yml, cloud: alibaba}
+  - {name: KCE nodes, source_path: inventory/nodes.kce.yml, cloud: kingsoft}

@@ -1,0 +1,2 @@
+---
+plugin: cncloud.k8s.kce

@@ -1,0 +1,3 @@
+---
+- name: Upgrade an ACK cluster
+  ansible.builtin.import_playbook: cncloud.k8s.ack_upgrade

@@ -1,0 +1,94 @@
+"""The inventory plugins, through ansible-inventory."""
+
+import json
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support.samples import BUY, CLUSTER, GENERAL, POOL
+from support.shell import run
+
+
+def source(cloud_name, **options):
+    Path(f"nodes.{cloud_name}.yml").write_text(json.dumps({"plugin": f"cncloud.k8s.{cloud_name}", **options}))
+    return "-i", f"nodes.{cloud_name}.yml"
+
+
+def listed(*sources):
+    text = run("ansible-inventory", *sources, "--list", stderr=subprocess.PIPE)
+    return json.loads(text, object_hook=lambda value: value.get("__ansible_unsafe", value))
+
+
+def test_the_graph_shows_both_clouds(prod):
+    prod.changed("kce_epc_nodes", BUY, count=2)
+    graph = run("ansible-inventory", *source("ack", zones=["cn-hangzhou-a"]), *source("kce"), "--graph")
+    ack = ("ack_cluster_prod", "ack_pool_prod_general", "ack_zone_cn_hangzhou_a")
+    kce = ("kce_cluster_demo", "kce_group_demo_train", "kce_zone_cn_beijing_6a")
+    for groups, host in ((ack, prod.pool().nodes[0]["instance_id"]), (kce, prod.kingsoft.bought[0])):
+        for group in groups:
+            assert host in graph.partition(f"@{group}:")[2].partition("@")[0]
+
+
+def test_regions_filters_and_constructed_groups(prod):
+    prod.changed("ack_cluster", CLUSTER, name="east", region="cn-shanghai")
+    prod.changed("ack_node_pool", POOL, cluster="east", region="cn-shanghai", desired_size=1, labels={"team": "web"})
+    prod.changed("kce_epc_nodes", BUY, count=1)
+    prod.pool().nodes[0]["node_status"] = "NotReady"
+    prod.pool().nodes[1]["instance_name"] = "{{ 6 * 7 }}"
+    ack = source(
+        "ack",
+        regions=["cn-hangzhou", "cn-shanghai"],
+        filters={"ready": True},
+        compose={"label": "instance_name ~ '!'"},
+        groups={"far": "region == 'cn-shanghai'"},
+        keyed_groups=[{"key": "labels", "prefix": "label"}],
+    )
+    inventory = listed(*ack, *source("kce", hostname="private_ip"))
+    hosts, east = inventory["_meta"]["hostvars"], [prod.cluster("east").nodes[0]["instance_id"]]
+    assert (len(inventory["ack"]["hosts"]), inventory["far"]["hosts"], inventory["label_team_web"]["hosts"]) == (
+        3,
+        east,
+        east,
+    )
+    node = prod.pool().nodes[1]
+    assert [hosts[node["instance_id"]][name] for name in ("ansible_host", "label")] == [
+        *node["ip_address"],
+        "{{ 6 * 7 }}!",
+    ]
+    address = prod.kingsoft.hosts[prod.kingsoft.bought[0]]["NetworkInterfaceAttributeSet"][0]["PrivateIpAddress"]
+    assert hosts[address]["ansible_host"] == address
+
+
+def test_the_cache_spares_the_cloud(prod):
+    ack = source("ack", cache=True, cache_plugin="jsonfile", cache_connection="cache")
+    first = listed(*ack)
+    prod.clouds.calls.clear()
+    assert (listed(*ack), list(prod.clouds.calls)) == (first, [])
+    listed(*ack, "--flush-cache")
+    assert prod.clouds.calls
+
+
+@pytest.mark.parametrize(("name", "action"), [("ack", "DescribeClusterNodes"), ("kce", "DescribeEpcs")])
+def test_a_failed_listing_is_an_error(prod, name, action):
+    prod.changed("kce_epc_nodes", BUY, count=1)
+    prod.inject("denied", action, count=0)
+    assert "HTTP 403" in run("ansible-inventory", *source(name), "--graph", fails=True)
+
+
+def test_a_misspelt_option_or_cluster_is_an_error(prod):
+    assert "Did you mean clusters?" in run("ansible-inventory", *source("ack", cluster="prod"), "--graph", fails=True)
+    assert "prd was not found" in run("ansible-inventory", *source("ack", clusters="prd"), "--graph", fails=True)
+
+
+def test_five_thousand_nodes_take_a_call_for_each_page(prod):
+    prod.changed("ack_node_pool", GENERAL, desired_size=5000)
+    for group in range(5):
+        prod.changed("kce_epc_nodes", BUY, name=f"group{group}", count=1000)
+    prod.clouds.calls.clear()
+    graph = run("ansible-inventory", *source("ack"), *source("kce"), "--graph")
+    assert len({line for line in graph.splitlines() if "@" not in line}) == 10000
+    pages = {"DescribeClusterNodes": 5000 / 100, "DescribeNodes": 5000 / 50, "DescribeEpcs": 5000 / 200 + 1}
+    once = dict.fromkeys(["DescribeClustersForRegion", "DescribeClusterNodePools", "DescribeClusters"], 1)
+    assert Counter(call.action for call in prod.clouds.calls) == pages | once

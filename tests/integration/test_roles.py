@@ -1,0 +1,115 @@
+"""The roles and playbooks, alone and inside other people's plays."""
+
+import os
+import shutil
+from pathlib import Path
+
+from support.collection import FIXTURES
+from support.samples import BUY, CLUSTER, DETECTOR, MACHINES, PASSWORD, POOL, SERVERLESS, without
+from support.shell import play, playbook, role, run, task, that
+
+TRAIN = without(BUY, "cluster") | {"count": 4}
+STACK = {
+    "ack_cluster": CLUSTER,
+    "ack_addons": [DETECTOR],
+    "ack_node_pools": [{"name": "general", **MACHINES, "count": 2}],
+}
+
+
+def writes(cloud):
+    return [call.action for call in cloud.clouds.calls if call.is_write]
+
+
+def test_a_cluster_that_does_not_exist_is_previewed_whole(cloud):
+    output = playbook("ack", STACK, "--check", "--diff")
+    assert [word for word in ('"prod"', '"general"', '"ecs.g7.xlarge"', DETECTOR["name"]) if word not in output] == []
+    assert not writes(cloud)
+
+
+def test_a_role_says_what_it_waits_for_and_implies_no_consent(cloud):
+    cloud.settings.operation_seconds = 0.6
+    assert "Waiting for node pool general" in playbook("ack", STACK)
+    assert "force: true" in playbook("ack", STACK | {"ack_state": "absent"}, fails=True)
+    assert len(cloud.pool().nodes) == 2
+
+
+def test_ten_hosts_without_run_once_place_one_order(cloud):
+    cloud.inject("late", "AddEpcNodes", seconds=2)
+    hosts = ",".join(f"web{number}" for number in range(10))
+    play([task("kce_epc_nodes", BUY, {"count": 4}, delegate_to="localhost")], "-i", hosts, "-f", "10", hosts="all")
+    assert (writes(cloud), len(cloud.kingsoft.bought)) == (["AddEpcNodes"], 4)
+
+
+def test_roles_work_twice_in_a_play_on_other_hosts_and_leak_nothing(cloud):
+    known = {"ansible.builtin.set_fact": {"names_before": "{{ query('varnames', '.') }}"}}
+    leaked = "query('varnames', '.') | difference(names_before) | reject('match', 'ack_|epc_|names_before')"
+    tasks = [
+        known,
+        role("ack", **STACK),
+        role("ack", ack_cluster=SERVERLESS),
+        that("ack_result.cluster.name == 'jobs'", "ack_result.node_pools == []"),
+        role("epc", epc_cluster="demo", epc_node_groups=[TRAIN]),
+        role("ack_upgrade", ack_upgrade_cluster="prod", ack_upgrade_version="1.32"),
+        role("ack_export", ack_export_cluster="prod", ack_export_dest="prod.yml"),
+        {"ansible.builtin.debug": {"msg": f"leaked: {{{{ {leaked} | list }}}}"}},
+    ]
+    # No such connection exists, so a task that left the controller would fail.
+    Path("hosts").write_text("[web]\nweb[1:3]\n[web:vars]\nansible_connection=ssh\nansible_ssh_executable=/bin/false\n")
+    assert play(tasks, "-i", "hosts", hosts="web", serial=2, become=True).count("leaked: []") == 3
+    assert sorted(writes(cloud)) == [
+        "AddEpcNodes",
+        "CreateCluster",
+        "CreateCluster",
+        "CreateClusterNodePool",
+        "InstallClusterAddons",
+    ]
+
+
+def test_roles_honour_module_defaults_and_vault_values(cloud, monkeypatch):
+    Path("vault-password").write_text("open sesame")
+    vault = ("--vault-password-file", "vault-password")
+    secrets = {"password": PASSWORD, "secret_key": os.environ["ALIBABA_CLOUD_ACCESS_KEY_SECRET"]}
+    encrypted = [run("ansible-vault", "encrypt_string", *vault, "--name", *pair) for pair in secrets.items()]
+    Path("secrets.yml").write_text("\n".join(text.replace("Encryption successful", "") for text in encrypted))
+    monkeypatch.delenv("ALIBABA_CLOUD_ACCESS_KEY_SECRET")
+    defaults = {
+        "group/cncloud.k8s.ack": {"secret_key": "{{ secret_key }}"},
+        "cncloud.k8s.ack_node_pool": MACHINES | {"system_disk_size": 200},
+    }
+    pools = [{"name": "general", "login_password": "{{ password }}"}]
+    tasks = [role("ack", ack_cluster=CLUSTER, ack_node_pools=pools)]
+    output = play(tasks, *vault, "-vvvv", "--diff", module_defaults=defaults, vars_files=["secrets.yml"])
+    group = cloud.pool().record["scaling_group"]
+    assert (group["login_password"], group["system_disk_size"]) == (PASSWORD, 200)
+    assert not [secret for secret in secrets.values() if secret in output]
+
+
+def test_a_template_is_data_and_its_secrets_stay_out_of_the_log(cloud):
+    shutil.copy(FIXTURES / "ros/platform.yml", "platform.yml")
+    given = {"ALIYUN::StackName": "shop", "Vpc": "vpc-1", "VSwitch": "vsw-1", "Password": PASSWORD}
+    variables = {"ack_template": "platform.yml", "ack_template_parameters": given}
+    output = playbook("ack", variables, "-vvvv", "--diff")
+    assert ("echo {{ 6 * 7 }}" in output, "echo 42" in output, PASSWORD in output) == (True, False, False)
+    assert f"{cloud.cluster('shop-prod').id}/np" in output
+
+
+def test_an_export_gives_a_clean_check(prod):
+    prod.changed("ack_node_pool", POOL, user_data="echo {{ 6 * 7 }}\n", tags={"部门": "1.30"})
+    playbook("ack_export", {"ack_export_cluster": "prod", "ack_export_dest": "prod.yml"})
+    assert "changed=0" in run("ansible-playbook", "cncloud.k8s.ack", "-e", "@prod.yml", "--check")
+
+
+def test_an_unquoted_version_is_refused_in_a_role_too(prod):
+    assert "Put quotes" in playbook(
+        "ack_upgrade", {"ack_upgrade_cluster": "prod", "ack_upgrade_version": 1.40}, fails=True
+    )
+
+
+def test_the_doctor_reports_and_fails_on_a_finding(prod):
+    prod.changed("kce_epc_nodes", BUY, count=1)
+    prod.clouds.calls.clear()
+    assert "OK: list_encoding: kce2 honours zero_based" in playbook("doctor", {})
+    prod.settings.list_encoding = "json"
+    output = playbook("doctor", {}, "-vvvv", fails=True)
+    assert "KSYUN_LIST_ENCODING to json" in output
+    assert (writes(prod), prod.kingsoft.account.access_key in output) == ([], False)

@@ -1,0 +1,68 @@
+"""Every cloud module at -vvvv --diff, succeeding and failing, shows no secret."""
+
+import base64
+import json
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from support.collection import MODULES
+from support.samples import BUY, CLUSTER, GENERAL, PASSWORD, POOL, without
+from support.shell import play, task
+
+TOKEN, WRONG = "sts/token+0123456789", "a-wrong-secret-key"
+PROD, LOGIN = {"cluster": "prod"}, {"login_password": PASSWORD, "update_password": "always"}
+CONFIG = {"config": {"password": PASSWORD}}
+METAL = without(BUY, "ssh_key_id") | {"count": 1, "password": PASSWORD}
+CALLS = {
+    "ack_cluster": CLUSTER | {"addons": [{"name": "knative", **CONFIG}]},
+    "ack_stack": {"cluster": CLUSTER, "node_pools": [POOL | LOGIN | {"name": "stacked"}]},
+    "ack_node_pool": GENERAL | LOGIN,
+    "ack_node_pool_set": PROD | {"pools": [GENERAL | LOGIN]},
+    "ack_nodes": PROD | {"node_pool": "general", "instance_ids": ["i-1"], "reinstall": True, "password": PASSWORD},
+    "ack_addon": PROD | {"name": "logtail-ds", **CONFIG},
+    "ack_node_pool_upgrade": GENERAL | {"runtime_version": "2.1.4"},
+    "ack_cluster_upgrade": PROD | {"kubernetes_version": "1.32"},
+    "ack_node_pool_replace": PROD | {"name": "stacked", "overrides": {"tee_enable": True, "login_password": PASSWORD}},
+    "ack_kubeconfig": PROD | {"dest": "kubeconfig"},
+    "ack_cluster_export": PROD | {"dest": "export.yml"},
+    "ack_cluster_info": {"details": True},
+    **dict.fromkeys(["ack_node_pool_info", "ack_node_info", "ack_addon_info"], PROD),
+    "kce_epc_nodes": METAL,
+    "kce_epc_node_set": {"cluster": "demo", "groups": [METAL | {"count": 2}]},
+    "kce_node_info": {"cluster": "demo"},
+    **{name: {} for name in ("ack_doctor", "kce_doctor", "kce_cluster_info", "kce_epc_host_info")},
+}
+
+
+@pytest.mark.parametrize("in_controller", [True, False])
+def test_no_secret_is_printed_or_returned(prod, in_controller):
+    assert {*CALLS, "sandbox"} == set(MODULES)  # the sandbox's keys are made up, and returning them is its job
+    accounts, tasks = {"ack": prod.ack.account, "kce": prod.kingsoft.account}, []
+    for module, options in CALLS.items():
+        account = accounts[module[:3]]
+        keys = {"access_key": account.access_key, "secret_key": account.secret_key, "security_token": TOKEN}
+        tasks.append(task(module, options, keys))
+        tasks.append(task(module, options, keys, {"secret_key": WRONG}, ignore_errors=True))
+    tasks.append(task("ack_node_pool", POOL, {"login_pasword": PASSWORD, "secret_key": WRONG}, ignore_errors=True))
+    # Ansible 2.19 and later quote the lines around a failed task, so the secrets come from a file of their own.
+    secrets = [
+        TOKEN,
+        WRONG,
+        PASSWORD,
+        *(key for each in accounts.values() for key in (each.access_key, each.secret_key)),
+    ]
+    text = json.dumps(tasks)
+    for index, secret in enumerate(secrets):
+        text = text.replace(secret, f"{{{{ secret_{index} }}}}")
+    variables = {f"secret_{index}": secret for index, secret in enumerate(secrets)}
+    Path("secrets.json").write_text(json.dumps(variables | {"cncloud_in_controller": in_controller}))
+    output = play(json.loads(text), "-vvvv", "--diff", "-e", "@secrets.json")
+    assert f"ignored={len(CALLS) - 1}" in output  # all but the two doctors, and the misspelt option
+    assert "x-acs-security-token:********" in output  # the cloud quoted it
+    output += Path("export.yml").read_text()
+    key_data = Path("kubeconfig").read_text().split()[-1]
+    for secret in (*secrets, key_data):
+        for form in (secret, quote(secret, safe=""), base64.b64encode(secret.encode()).decode()):
+            assert form not in output
