@@ -8,6 +8,8 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/.build
 export ANSIBLE_CONFIG := $(CURDIR)/ansible.cfg
 export ALIBABA_CLOUD_ECS_METADATA_DISABLED := true
+# Only what is imported gets compiled, and only once: see --no-compile below.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint pytest molecule campaign bench matrix generate pins dist setup links clean
 
@@ -57,11 +59,11 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.run: requirements.txt $(PINS) | $(VENV)/pyvenv.cfg
-	$(VENV)/bin/python -m pip install -q -c $(PINS) -r requirements.txt ansible-core
+	$(VENV)/bin/python -m pip install -q --no-compile -c $(PINS) -r requirements.txt ansible-core
 	@touch $@
 
 $(VENV)/.dev: $(PINS) | $(VENV)/pyvenv.cfg
-	$(VENV)/bin/python -m pip install -q -r $(PINS)
+	$(VENV)/bin/python -m pip install -q --no-compile -r $(PINS)
 	@touch $@
 
 # awx.awx, for testing the playbook that loads AWX. Later releases of the package no longer hold it.

@@ -14,10 +14,12 @@ repository: https://example.com/cncloud/k8s
 build_ignore:
   - .*
   - "*.egg-info"
+  - "*.tar.gz"
   - "*/__pycache__"
   - ansible.cfg
   - build
   - dist
+  - extensions/awx/context
   - extensions/molecule
   - Makefile
   - pyproject.toml

@@ -20,7 +20,7 @@ from support.collection import internal, task_of  # noqa: E402
 from support.samples import BUY, CLUSTER, MACHINES  # noqa: E402
 from support.shell import environment, role, task  # noqa: E402
 
-ROUNDS = 3
+ROUNDS, LONG_SECONDS = 3, 60  # work that takes longer than this is not repeated
 sandbox = internal("_sandbox.server").Sandbox(None)
 # A new process starts with the size of the one that forked it, so the command gets a small parent of its own.
 METER = (
@@ -56,7 +56,7 @@ def fresh_clouds(node_pools=(), operation_seconds=0):
 def measure(label, command, expect, before=lambda: None):
     """The median time and the highest memory of the whole command, start-up included."""
     times, peaks = [], []
-    for _round in range(ROUNDS):
+    while len(times) < ROUNDS and max(times, default=0) < LONG_SECONDS:
         before()
         sandbox.clouds.calls.clear()
         output = subprocess.run(
