@@ -81,7 +81,8 @@ def test_validate_modules_is_clean(tarball):
     modules = [f"plugins/modules/{module}.py" for module in MODULES]
     collection = ("--collection", "ansible_collections/cncloud/k8s", "--collection-version", "0.1.0")
     output = run(sys.executable, VALIDATOR, "--arg-spec", "--warnings", *collection, *modules, cwd=folder, env=env)
-    assert output.strip() == ""
+    # This warning, which is off by default, is given for every module that gets its AnsibleModule from shared code.
+    assert [line for line in output.splitlines() if "missing-module-utils-basic-import" not in line] == []
 
 
 def test_antsibull_docs_is_clean(tarball):

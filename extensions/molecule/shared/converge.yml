@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Reach the sandbox
-      ansible.builtin.import_tasks: sandbox.yml
+      ansible.builtin.import_tasks: tasks/sandbox.yml
 
     - name: Run the scenario's roles
       ansible.builtin.include_role:

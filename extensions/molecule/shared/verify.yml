@@ -4,7 +4,7 @@
   gather_facts: false
   tasks:
     - name: Reach the sandbox
-      ansible.builtin.import_tasks: sandbox.yml
+      ansible.builtin.import_tasks: tasks/sandbox.yml
 
     - name: End the faults
       cncloud.k8s.sandbox:

@@ -9,6 +9,7 @@
       register: sandbox
 
     - name: Run the role in it
-      ansible.builtin.import_role:
-        name: "{{ playbook_dir }}/../.."
-      environment: "{{ sandbox.env }}"
+      ansible.builtin.include_role:
+        name: my_platform
+        apply:
+          environment: "{{ sandbox.env }}"
