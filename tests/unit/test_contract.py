@@ -114,6 +114,25 @@ def test_alibabas_client_drives_a_life_cycle(new_rig):
         sdk.call("DescribeClusterDetail", cluster)
 
 
+def test_our_addon_requests_equal_those_that_the_sdk_sends(prod):
+    """The SDK's models wrap these in a field, and its client sends the bare array."""
+    addon, sdk = {"name": "logtail-ds"}, Alibaba()
+    steps = [
+        ({"version": "v1.0.0"}, "InstallClusterAddons", {"body": [addon | {"version": "v1.0.0"}]}),
+        (
+            {"version": "v1.2.0"},
+            "UpgradeClusterAddons",
+            {"body": [{"component_name": "logtail-ds", "next_version": "v1.2.0"}]},
+        ),
+        ({"state": "absent"}, "UnInstallClusterAddons", {"addons": [addon | {"cleanup_cloud_resources": False}]}),
+    ]
+    ours = [prod.changed("ack_addon", addon, options, cluster="prod").sent(action).body for options, action, _ in steps]
+    for body, (_options, action, request) in zip(ours, steps, strict=True):
+        sdk.call(action, prod.cluster().id, **request)
+        assert prod.clouds.calls[-1].body == body
+        prod.wait()
+
+
 def test_kingsofts_client_drives_a_life_cycle(new_rig):
     rig, sdk = new_rig(), Kingsoft()
     (cluster,) = (each["ClusterId"] for each in sdk.call("DescribeClusters")["Data"]["ClusterSet"])
