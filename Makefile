@@ -52,6 +52,7 @@ setup: $(VENV)/.dev links
 
 # Ansible finds a collection only under this path. Linking the parts, and not the clone, avoids a loop.
 links:
+	@[ -L $(COLLECTION)/plugins ] || rm -rf $(COLLECTION)
 	@mkdir -p $(COLLECTION)
 	@for part in galaxy.yml meta playbooks plugins roles; do ln -sfn ../../../../$$part $(COLLECTION)/$$part; done
 

@@ -11,8 +11,8 @@
       block:
         - name: Set the size, or the limits of the autoscaler
           cncloud.k8s.ack_node_pool:
-            cluster: "{{ ack_scale_cluster }}"
-            name: "{{ ack_scale_node_pool }}"
+            cluster: "{{ ack_scale_cluster | mandatory('Set ack_scale_cluster.') }}"
+            name: "{{ ack_scale_node_pool | mandatory('Set ack_scale_node_pool.') }}"
             desired_size: "{{ ack_scale_desired_size | default(omit) }}"
             auto_scaling:
               enable: "{{ ack_scale_auto_scaling | default(omit) }}"

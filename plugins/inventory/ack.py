@@ -86,6 +86,7 @@ class InventoryModule(NodeInventory):
     NAME = "cncloud.k8s.ack"
     CLOUD = "ack"
     CONNECTION = CONNECTION
+    SUBSET = ("node_pools", "node_pool", "node_pool_id")
     FIELDS = (
         *COMMON_FIELDS,
         Field("node_pools", NAMES, "Only the pools with these names or IDs."),

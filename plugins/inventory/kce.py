@@ -78,6 +78,7 @@ class InventoryModule(NodeInventory):
     NAME = "cncloud.k8s.kce"
     CLOUD = "kce"
     CONNECTION = CONNECTION
+    SUBSET = ("node_groups", "group")
     FIELDS = (*COMMON_FIELDS, Field("node_groups", NAMES, "Only the nodes of these groups."))
 
     def list_region(self, run: Run, options: Values) -> tuple[list[Values], set[str]]:

@@ -6,6 +6,7 @@ import fcntl
 import http.client
 import inspect
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -34,12 +35,17 @@ PACKAGE, ENV_FILE = "cncloud_sandbox", "env.sh"
 # Left over in a shell, these would send the sandbox's keys to a real service, or spoil them.
 UNSET = ("ALIBABA_CLOUD_SECURITY_TOKEN", "ALIBABA_CLOUD_ROLE_ARN", "ALICLOUD_ASSUME_ROLE_ARN", "KSYUN_SECURITY_TOKEN")
 
+
+def _marked_up(text: str) -> str:
+    return re.sub(r"`(\w+)`", r"O(\1)", text)
+
+
 _ACTION = Choice(("*", "reads", "writes", *CONTRACT, *(action for _service, action in ACTIONS)))
 _FAULT = (
     Field(
         "kind",
         Choice(tuple(KINDS)),
-        "What happens to a call. " + " ".join(f"V({kind}) is {text}." for kind, text in KINDS.items()).replace("`", ""),
+        "What happens to a call. " + " ".join(f"V({kind}): {_marked_up(text)}." for kind, text in KINDS.items()),
         required=True,
     ),
     Field("action", _ACTION, "The calls that it strikes.", default="*"),

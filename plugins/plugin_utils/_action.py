@@ -6,6 +6,7 @@ That skips packing a module and starting Python, which is nearly all the time th
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
@@ -21,6 +22,7 @@ from ..module_utils._core.task import Task
 from ._controller import CORE_VERSION, plain, untemplated
 
 SWITCH = "cncloud_in_controller"
+ROLE = "cncloud_role"  # set by our roles on their task
 
 
 class InController(ActionBase):
@@ -30,14 +32,26 @@ class InController(ActionBase):
 
     def run(self, tmp: Any = None, task_vars: Any = None) -> Document:
         result: Document = super().run(tmp, task_vars)
-        arguments = self._arguments()
+        result |= self._outcome(self._arguments(), task_vars)
+        if result.get("failed") and ROLE in task_vars:
+            result["msg"] = untemplated(self._in_terms_of_role(str(result.get("msg")), task_vars))
+        return result
+
+    def _outcome(self, arguments: Document, task_vars: Document) -> Document:
         if self._runs_here(task_vars):
             try:
                 with self._surroundings():
-                    return result | self._execute(plain(arguments))
+                    return self._execute(plain(arguments))
             except MissingLibrary:
                 pass  # the target's interpreter may have it, and says so in Ansible's words if not
-        return result | self._execute_as_module(arguments, task_vars)
+        return self._execute_as_module(arguments, task_vars)
+
+    def _in_terms_of_role(self, message: str, task_vars: Document) -> str:
+        """A role's user sets variables, and the message names options."""
+        named = (field.name for field in self.task.fields if re.search(rf"\b{field.name}: ", message))
+        variables = {option: f"{task_vars[ROLE]}_{option}" for option in named}
+        hints = [f"{option} is {variable}" for option, variable in variables.items() if variable in task_vars]
+        return f"{message} In this role, {', and '.join(hints)}." if hints else message
 
     def _arguments(self) -> Document:
         arguments = dict(self._task.args)

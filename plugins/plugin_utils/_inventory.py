@@ -47,6 +47,7 @@ class NodeInventory(BaseInventoryPlugin, Constructable, Cacheable):
     CLOUD: ClassVar[str]
     FIELDS: ClassVar[Sequence[Field]]
     CONNECTION: ClassVar[Sequence[Field]]
+    SUBSET: ClassVar[Sequence[str]]  # the option that picks pools or groups, then the host variables that it names
 
     def list_region(self, run: Run, options: Values) -> tuple[list[Values], set[str]]:
         """The hosts' variables, and the names and IDs of the clusters that were found."""
@@ -97,6 +98,10 @@ class NodeInventory(BaseInventoryPlugin, Constructable, Cacheable):
                 hosts, found = hosts + more, found | clusters
         if missing := [name for name in options.get("clusters", []) if name not in found]:
             raise Refused(f"clusters: {', '.join(missing)} was not found. It must be the name or ID of a cluster.")
+        option, *variables = self.SUBSET
+        listed = {host[variable] for host in hosts for variable in variables}
+        if empty := [name for name in options.get(option, []) if name not in listed]:
+            Display().warning(f"{option}: {', '.join(empty)} has no nodes, or does not exist.")
         if self.get_option("cache"):
             self._cache[key] = hosts
         return hosts

@@ -29,6 +29,7 @@ def test_a_pages_commands_succeed(prod, page):
         Path(block.partition("\n")[0].removeprefix("# ")).write_text(block, encoding="utf-8")
     output = run("sh", "-e", "-c", "\n".join(blocks(page, "sh")))
     assert "DEPRECATION" not in output
+    assert not re.search(r"declared state\] \*+\n(\[WARNING.*\n|  Waiting.*\n)*skipping", output)
 
 
 @pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("roles/*/README.md")], ids=name_of)

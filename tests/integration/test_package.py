@@ -27,7 +27,7 @@ def tarball(tmp_path_factory):
 
 
 def install(source):
-    env = {"ANSIBLE_COLLECTIONS_PATH": str(Path("installed").absolute()), "ANSIBLE_CONFIG": ""}
+    env = {"ANSIBLE_COLLECTIONS_PATH": str(Path("installed").absolute()), "ANSIBLE_CONFIG": None}
     run("ansible-galaxy", "collection", "install", source, env=env)
     return env, Path("installed/ansible_collections/cncloud/k8s").absolute()
 
@@ -57,7 +57,10 @@ def test_the_demo_runs_from_an_installed_collection(source, tarball, users_pytho
         git = ("git", "-C", "repository", "-c", "user.name=Test", "-c", "user.email=test@example.com")
         for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
             run(*git, *command)
-    env, _folder = install(tarball if source == "tarball" else f"git+file://{Path('repository').absolute()}")
+    # As the README has it: installed from inside the clone with Ansible's defaults, and used elsewhere.
+    env = dict.fromkeys(["ANSIBLE_COLLECTIONS_PATH", "ANSIBLE_CONFIG"])
+    address = tarball if source == "tarball" else f"git+file://{Path('repository').absolute()}"
+    run("ansible-galaxy", "collection", "install", address, cwd="repository" if source == "git" else None, env=env)
     run(users_python, "-c", "import alibabacloud_credentials", fails=True)
     assert "The second pass changed nothing." in run(
         users_python, "-m", "ansible", "playbook", "cncloud.k8s.demo", env=env

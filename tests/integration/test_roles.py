@@ -1,5 +1,6 @@
 """The roles and playbooks, alone and inside other people's plays."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -29,7 +30,7 @@ def test_a_cluster_that_does_not_exist_is_previewed_whole(cloud):
 def test_a_role_says_what_it_waits_for_and_implies_no_consent(cloud):
     cloud.settings.operation_seconds = 0.6
     assert "Waiting for node pool general" in playbook("ack", STACK)
-    assert "force: true" in playbook("ack", STACK | {"ack_state": "absent"}, fails=True)
+    assert "In this role, force is ack_force." in playbook("ack", STACK | {"ack_state": "absent"}, fails=True)
     assert len(cloud.pool().nodes) == 2
 
 
@@ -85,10 +86,13 @@ def test_roles_honour_module_defaults_and_vault_values(cloud, monkeypatch):
 
 
 def test_a_template_is_data_and_its_secrets_stay_out_of_the_log(cloud):
-    shutil.copy(FIXTURES / "ros/platform.yml", "platform.yml")
+    Path("files").mkdir()
+    shutil.copy(FIXTURES / "ros/platform.yml", "files")
     given = {"ALIYUN::StackName": "shop", "Vpc": "vpc-1", "VSwitch": "vsw-1", "Password": PASSWORD}
-    variables = {"ack_template": "platform.yml", "ack_template_parameters": given}
-    output = playbook("ack", variables, "-vvvv", "--diff")
+    Path("given.json").write_text(json.dumps({"ack_template_parameters": given}))
+    tasks = [role("ack", ack_template="platform.yml"), that("ack_result is not skipped", "'/np' in ack_outputs.Where")]
+    output = play(tasks, "-e", "@given.json", "-vvvv", "--diff")
+    assert "changed=1" in output
     assert ("echo {{ 6 * 7 }}" in output, "echo 42" in output, PASSWORD in output) == (True, False, False)
     assert f"{cloud.cluster('shop-prod').id}/np" in output
 
@@ -103,6 +107,10 @@ def test_an_unquoted_version_is_refused_in_a_role_too(prod):
     assert "Put quotes" in playbook(
         "ack_upgrade", {"ack_upgrade_cluster": "prod", "ack_upgrade_version": 1.40}, fails=True
     )
+
+
+def test_a_zero_is_not_taken_for_an_omitted_variable(cloud):
+    assert "concurrency is ack_concurrency" in playbook("ack", STACK | {"ack_concurrency": 0}, fails=True)
 
 
 def test_the_doctor_reports_and_fails_on_a_finding(prod):

@@ -12,6 +12,7 @@ from .collection import FIXTURES, ROOT, internal, plugin
 
 misfits = internal("_sandbox.shapes").misfits
 ANSIBLES_OWN = {"changed", "failed", "msg", "diff", "warnings", "invocation"}
+STEER_ANSIBLE = {"skipped", "unreachable", "results", "rc", "exception", "stdout", "ansible_facts", "deprecations"}
 # The SDK's models leave out the request ID that every Alibaba reply may carry.
 REQUEST_IDS = ("request_id", "RequestId")
 # Field names and types as Kingsoft's Go SDK 2.2.122 declares them. Its Python SDK has no models of replies.
@@ -32,8 +33,8 @@ def documented_actions(module):
 
 
 def check_result(module, result, *, check):
-    assert "bug in cncloud.k8s" not in json.dumps(result), result
-    assert result.keys() - ANSIBLES_OWN <= documented_returns(module)
+    assert "bug in cncloud.k8s" not in json.dumps(result), result.get("msg")
+    assert result.keys() - ANSIBLES_OWN <= documented_returns(module) - STEER_ANSIBLE
     assert not (check and result.writes), "check mode wrote"
     if module != "sandbox":
         assert {call.action for call in result.calls} <= documented_actions(module)

@@ -27,7 +27,7 @@ def run(*command, fails=False, cwd=None, env=None, stderr=subprocess.STDOUT):
     """The command's output. It must fail if `fails`, and succeed if not."""
     done = subprocess.run(
         list(map(str, command)),
-        env=environment() | (env or {}),
+        env={name: value for name, value in (environment() | (env or {})).items() if value is not None},
         cwd=cwd,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

@@ -142,3 +142,23 @@ def test_without_waiting_a_rerun_sees_the_creation_out(cloud):
 )
 def test_a_cluster_that_cannot_be_made_is_refused(cloud, options, saying):
     cloud.refused("ack_cluster", options, saying=saying)
+
+
+def test_a_cluster_whose_first_nodes_are_on_their_way_needs_consent_too(prod):
+    prod.settings.operation_seconds, prod.settings.one_operation = 120, True
+    prod.changed("ack_node_pool", POOL, desired_size=3, wait=False)
+    prod.refused("ack_cluster", name="prod", state="absent", saying="may be getting nodes")
+
+
+def test_a_cluster_that_gets_nodes_while_its_deletion_waits_is_kept(prod):
+    prod.changed("ack_node_pool", POOL)
+    prod.inject("busy", "DeleteCluster", seconds=20)
+    prod.clouds.world.later(10, lambda: prod.tamper(cluster="prod", node_pool="general", nodes=2))
+    prod.failed("ack_cluster", name="prod", state="absent", saying="meanwhile got 2 nodes")
+    assert not prod.ack.released
+
+
+def test_an_id_with_another_name_deletes_nothing(prod):
+    pool = prod.changed("ack_node_pool", POOL)["node_pool"]["id"]
+    prod.refused("ack_cluster", id=prod.cluster().id, name="staging", state="absent", saying="is not its name")
+    prod.refused("ack_node_pool", cluster="prod", id=pool, name="other", state="absent", saying="is not the name")

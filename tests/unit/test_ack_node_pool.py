@@ -196,7 +196,10 @@ def test_a_managed_pool_needs_the_problem_detector(cloud):
 @pytest.mark.parametrize(
     ("options", "saying"),
     [
-        ({"instance_types": None}, "missing required arguments to create it: instance_types"),
+        (
+            {"instance_types": None},
+            "as the cluster has no pool of that name: instance_types",
+        ),
         ({"system_disk_size": 19}, "system_disk_size: 19 is not allowed. It must be a whole number from 20 to 2048"),
         ({"desired_size": -1}, "desired_size: -1 is not allowed"),
         ({"desired_size": 1, "count": 2}, "disagree"),

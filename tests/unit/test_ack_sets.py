@@ -1,5 +1,8 @@
 """Many pools under one plan, and a whole cluster under one plan as role `ack` makes it."""
 
+import pytest
+
+from support.collection import task_of
 from support.samples import AUTOSCALED, CLUSTER, DETECTOR, MACHINES, SERVERLESS
 
 
@@ -96,3 +99,51 @@ def test_an_item_may_state_the_connection(cloud, monkeypatch):
     monkeypatch.delenv("ALIBABA_CLOUD_REGION")
     cloud.changed("ack_stack", cluster=CLUSTER | {"region": "cn-shanghai"})
     assert cloud.cluster().record["region_id"] == "cn-shanghai"
+
+
+def test_an_item_cannot_lead_the_task_to_another_region(prod):
+    items = pools(1, region="cn-hangzhou")
+    prod.refused("ack_node_pool_set", cluster="prod", region="cn-shenzhen", pools=items, saying="one connection")
+
+
+def test_what_a_task_states_beats_the_defaults_of_the_inner_module():
+    defaults = {"ack_node_pool": {"region": "b", "force": True, "key_pair": "ops", "retries": 1}}
+    merged = task_of("ack_node_pool_set").nesting.with_defaults(
+        {"region": "a", "force": False, "pools": [{}]}, defaults
+    )
+    assert merged == {"region": "a", "force": False, "retries": 1, "pools": [{"key_pair": "ops"}]}
+
+
+@pytest.mark.parametrize("retain", [{"retain_all_resources": True}, {"retain_resources": ["i-1"]}])
+def test_a_teardown_that_retains_resources_does_not_release_the_pools_first(cloud, retain):
+    cloud.changed("ack_stack", STACK)
+    assert cloud.converge("ack_stack", STACK, cluster=CLUSTER | retain, state="absent", force=True).writes == [
+        "DeleteCluster"
+    ]
+
+
+def test_a_wrong_cluster_or_addon_stops_the_cluster_from_being_bought(cloud):
+    cloud.refused("ack_stack", cluster=CLUSTER, node_pools=pools(1, cluster="other"), saying="is not this task's")
+    cloud.refused("ack_stack", cluster=CLUSTER, addons=[{"name": "logtail-dss"}], saying="offers no logtail-dss")
+
+
+def test_an_addon_that_is_listed_twice_gets_both_configurations(prod):
+    own, stacks = ([{"name": "coredns", "config": {key: 1}}] for key in "ab")
+    prod.converge("ack_stack", cluster=CLUSTER | {"addons": own}, addons=stacks)
+    assert prod.cluster().addons["coredns"]["config"] == {"a": 1, "b": 1}
+
+
+def test_a_purge_sees_out_the_deletion_that_an_earlier_run_began(prod):
+    prod.changed("ack_node_pool_set", cluster="prod", pools=pools(2))
+    prod.settings.operation_seconds = 300
+    prod.inject("task_failed", "DeleteClusterNodepool")
+    purge = {"cluster": "prod", "pools": pools(1), "purge": True}
+    prod.cut_off("ack_node_pool_set", purge, after=1, counting=lambda call: call.is_write)
+    prod.changed("ack_node_pool_set", purge)
+    assert list(prod.pools()) == ["pool-0"]
+
+
+def test_a_purge_waits_for_the_new_pools_even_without_wait(prod):
+    prod.changed("ack_node_pool_set", cluster="prod", pools=[{"name": "old", **MACHINES}])
+    prod.inject("task_failed")
+    prod.failed("ack_node_pool_set", cluster="prod", pools=pools(1), purge=True, wait=False, saying="not deleted")

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.samples import AUTOSCALED, CLUSTER, PASSWORD, POOL
+from support.stand_ins import serving
 
 LOGTAIL = {"cluster": "prod", "name": "logtail-ds"}
 NODES = {"cluster": "prod", "node_pool": "general"}
@@ -95,3 +96,34 @@ def test_an_attached_node_that_fails_is_named_on_every_run(prod):
     prod.inject("node_failed")
     prod.failed("ack_nodes", NODES, instance_ids=["i-1"], reinstall=True, saying="i-1 failed")
     prod.refused("ack_nodes", NODES, instance_ids=["i-1"], reinstall=True, saying="i-1 failed")
+
+
+def test_a_secret_in_a_pair_is_masked_and_the_name_of_a_secret_is_not(prod):
+    config = {"env": [{"name": "DB_PASSWORD", "value": PASSWORD}], "secretName": "logtail-ds"}
+    shown = prod.converge("ack_addon", LOGTAIL, config=config)["addon"]["config"]
+    assert shown == config | {"env": [{"name": "DB_PASSWORD", "value": "********"}]}
+
+
+def test_a_new_clusters_addon_secret_is_masked_when_the_cloud_quotes_it(cloud):
+    def quote_it(request):
+        return (
+            (400, {}, json.dumps({"code": "Bad", "message": request.body.decode()}))
+            if request.body
+            else (200, {}, '{"clusters": []}')
+        )
+
+    with serving(quote_it) as (url, _seen):
+        wanted = CLUSTER | {
+            "addons": [{"name": "logtail-ds", "config": {"token": PASSWORD}}],
+            "kubernetes_version": None,
+        }
+        assert PASSWORD not in cloud.failed("ack_cluster", wanted, endpoint=url, saying="logtail-ds")["msg"]
+
+
+def test_a_denied_removal_retains_nothing(prod):
+    prod.changed("ack_node_pool", POOL, desired_size=1)
+    prod.inject("denied", "writes")
+    result = prod.failed(
+        "ack_nodes", NODES, instance_ids=prod.pool().nodes[0]["instance_id"], state="absent", saying="403"
+    )
+    assert result["retained_instance_ids"] == []

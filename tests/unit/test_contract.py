@@ -37,7 +37,7 @@ def test_our_route_is_the_sdks(action):
 @given(
     secret=KEY,
     token=st.none() | KEY,
-    part=TEXT,
+    part=TEXT.map("c{}".format),
     query=st.dictionaries(st.sampled_from(["name", "Name", "a_b"]), TEXT),
     body=st.none() | st.dictionaries(TEXT, TEXT),
 )

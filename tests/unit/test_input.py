@@ -32,6 +32,7 @@ TYPED = [
     {"labels": [{"Key": "team", "Value": "web"}, {"key": "rank", "value": 1}, {"Key": "on", "Value": "true"}]},
     {"labels": "team=web,rank=1,on=true"},
     {"taints": {"Key": "k", "Value": "v", "Effect": "noexecute"}},
+    {"taints": "k=v:NoExecute"},
     {"user_data": "\ufeffone\r\ntwo\r\n"},
     {"desired_size": "", "labels": "", "instance_types": " ", "image_id": None},
 ]

@@ -169,3 +169,47 @@ def test_a_note_in_format_1_is_read_and_one_that_cannot_be_read_blocks(cloud):
 def test_a_skewed_clock_is_named(cloud):
     cloud.settings.clock_skew = -1200
     cloud.refused("kce_epc_nodes", FOUR, saying=["SignatureDoesNotMatch", "This machine's clock is +12"])
+
+
+def test_the_check_before_a_removal_tries_the_list_that_the_removal_sends(cloud, monkeypatch):
+    cloud.changed("kce_epc_nodes", FOUR)
+    cloud.tamper(kce_node=cloud.kingsoft.bought[0], fields={"InstanceId": "", "Status": {"Phase": "CreateFailed"}})
+    select = cloud.kingsoft._selected
+    monkeypatch.setattr(cloud.kingsoft, "_selected", lambda request, ids: select(request | {"InstanceIds": None}, ids))
+    cloud.refused("kce_epc_nodes", FOUR, count=2, force=True, delete_instances=True, saying="ignored a list of IDs")
+
+
+def test_a_reply_with_a_broken_header_is_an_unknown_outcome(cloud, monkeypatch):
+    handle = cloud.clouds.handle
+
+    def with_second_length(request):
+        reply = handle(request)
+        reply.content_type += "\r\nContent-Length: 1" * request.is_write
+        return reply
+
+    monkeypatch.setattr(cloud.clouds, "handle", with_second_length)
+    cloud.inject("late", "AddEpcNodes", seconds=300)
+    for _run in range(2):
+        cloud.failed("kce_epc_nodes", FOUR, saying="outcome is unknown")
+    assert len(cloud.kingsoft.bought) == 4
+
+
+def test_a_node_that_vanishes_on_its_way_in_is_no_success(cloud):
+    cloud.settings.operation_seconds = 120
+    cloud.clouds.world.later(30, cloud.kingsoft.nodes.popitem)
+    cloud.failed("kce_epc_nodes", FOUR, saying="only 3 of 4")
+
+
+def test_a_join_finishes_and_resumes_when_nodes_show_their_machines_late(cloud):
+    cloud.settings.late_labels, cloud.settings.operation_seconds = True, 600
+    first, second = (JOIN | {"instance_ids": [host], "reinstall": True} for host in cloud.kingsoft.joinable[:2])
+    cloud.converge("kce_epc_nodes", first)
+    cloud.cut_off("kce_epc_nodes", second, after=1, counting=lambda call: call.is_write)
+    assert len(cloud.ok("kce_epc_nodes", second)["nodes"]) == 1
+
+
+def test_a_teardown_warns_of_an_order_from_another_controller(cloud):
+    cloud.inject("late_nodes", seconds=3600)
+    cloud.failed("kce_epc_nodes", FOUR, saying="outcome is unknown")
+    move_to_another_controller()
+    assert "may be an order under way" in cloud.ok("kce_epc_nodes", FOUR, state="absent").warned

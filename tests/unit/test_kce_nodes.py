@@ -156,3 +156,16 @@ def test_clusters_and_machines_are_listed_and_filtered(cloud):
 )
 def test_a_group_that_cannot_be_made_is_refused(cloud, options, saying):
     cloud.refused("kce_epc_nodes", options, saying=saying)
+
+
+def test_a_member_without_the_groups_label_is_drift(cloud):
+    machines = JOIN | {"instance_ids": cloud.kingsoft.joinable[:1]}
+    cloud.changed("kce_epc_nodes", machines)
+    (node,) = cloud.ok("kce_epc_nodes", machines, name="own")["drift"]
+    assert node["differences"] == {"name": {"live": None, "wanted": "own"}}
+
+
+def test_two_items_of_a_set_cannot_claim_one_node(cloud):
+    cloud.changed("kce_epc_nodes", BUY, count=2)
+    removal = {"instance_ids": cloud.kingsoft.bought[:1], "state": "absent", "delete_instances": True}
+    cloud.refused("kce_epc_node_set", cluster="demo", groups=[BUY | {"count": 2}, removal], saying="more than once")

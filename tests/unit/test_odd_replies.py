@@ -151,3 +151,9 @@ def test_kingsofts_older_single_label_and_taint_are_read(cloud):
 def test_a_listing_that_shows_nothing_of_use_is_no_reason_to_buy(built, reply):
     built.clouds.distort = lambda action, document: reply if action == "DescribeNodes" else document
     built.refused("kce_epc_nodes", GROUP, saying="odes")
+
+
+def test_a_reply_without_a_listing_is_not_read_as_no_clusters(built):
+    built.clouds.distort = lambda _action, _document: {"RequestId": "r-1"}
+    built.refused("ack_cluster", name="prod", state="absent", saying="holds no result")
+    built.refused("kce_epc_nodes", GROUP, state="absent", saying="holds no result")

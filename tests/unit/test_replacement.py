@@ -1,5 +1,6 @@
 """Replacing a pool, as role `ack_replace_pool` does it."""
 
+import base64
 import copy
 import itertools
 
@@ -101,3 +102,41 @@ def test_a_pool_that_merely_has_the_temporary_name_is_left_alone(prod):
     for name in ("general", "general-replacement"):
         prod.changed("ack_node_pool", OLD, name=name)
     prod.refused("ack_node_pool_replace", REPLACE, saying="no replacement made it")
+
+
+def test_consent_does_not_hang_on_the_pools_own_count(cloud):
+    def uncounted(_action, document):
+        for pool in document.get("nodepools", []):
+            del pool["status"]["total_nodes"]
+        return document
+
+    with_old_pool(cloud, AUTOSCALED)
+    cloud.clouds.distort = uncounted
+    cloud.refused("ack_node_pool_replace", GENERAL, overrides=NEW, saying="its 5 nodes")
+
+
+def test_an_old_pool_that_refills_stops_the_draining(cloud):
+    with_old_pool(cloud, SIZES["fixed"])
+    old = cloud.pool()
+    cloud.clouds.observe = lambda: len(old.nodes) < 5 and cloud.tamper(cluster="prod", node_pool="general", nodes=5)
+    result = cloud.failed("ack_node_pool_replace", REPLACE, saying="gets new nodes while it is drained")
+    assert result.writes.count("RemoveNodePoolNodes") == 1
+
+
+def test_settings_that_no_user_could_type_are_copied_as_they_are(cloud):
+    with_old_pool(cloud, SIZES["fixed"])
+    script = {"user_data": base64.b64encode("# 挂载\r\n".encode("gbk")).decode()}
+    tags = {"tags": [{"key": "wiki", "value": "https://wiki.example"}]}
+    cloud.tamper(cluster="prod", node_pool="general", fields={"kubernetes_config": script, "scaling_group": tags})
+    cloud.changed("ack_node_pool_replace", REPLACE)
+    assert script.items() <= cloud.pool().record["kubernetes_config"].items()
+    assert tags.items() <= cloud.pool().record["scaling_group"].items()
+
+
+def test_a_rerun_with_other_overrides_does_not_keep_the_first_runs_nodes(cloud):
+    with_old_pool(cloud, SIZES["fixed"])
+    cloud.inject("partial_stock", nodes=2)
+    cloud.failed("ack_node_pool_replace", REPLACE, overrides={"instance_types": "ecs.a"}, saying="sold out")
+    cloud.refused(
+        "ack_node_pool_replace", REPLACE, overrides={"instance_types": "ecs.b"}, saying="another instance_types"
+    )

@@ -35,7 +35,7 @@ def test_a_template_like_the_pool_pages_example_applies_once(prod, form):
         "template_parameters": {"ClusterId": prod.cluster().id},
     }
     result = prod.converge("ack_stack", stack)
-    assert (result["outputs"], result["skipped"]) == ({"NodePoolId": prod.pool("test").id}, [])
+    assert (result["outputs"], result["template_skipped"]) == ({"NodePoolId": prod.pool("test").id}, [])
     assert PASSWORD not in json.dumps(result)
     assert prod.pool("test").record["scaling_group"]["login_password"] == PASSWORD
     prod.converge("ack_stack", stack, state="absent", force=True)
@@ -132,6 +132,13 @@ BAD = {
     "YAML syntax": ("Resources:\n  A:\n    Type: x\n   Properties: [\n", "at line 4"),
     "JSON syntax": ('{"Resources": {\n"A": 1,\n}}', "at line 3"),
     "repeated key": ("Resources:\n  A: {}\n  A: {}\n", "repeats the key 'A' at line 3"),
+    "nothing": ("\n", "is empty"),
+    "a comment in JSON": ('// mine\n{"Resources": {}}', "not valid JSON: Expecting value, at line 1"),
+    "no-break spaces": ("A:\xa0b\nResources: {}", "no-break spaces"),
+    "a constraint": (
+        pool_template(Count={"Ref": "N"}) | {"Parameters": {"N": {"Type": "Number", "Default": 9, "MaxValue": 5}}},
+        "MaxValue is 5",
+    ),
     "a path": ("templates/prod.yml", "not its path"),
     "a cycle": (pool_template(Count={"Ref": "Pool"}), "reference cycle: Pool -> Pool"),
     "a cycle of conditions": ("Conditions: {A: !Not B, B: !Not A}\nResources: {}", "reference cycle"),

@@ -121,3 +121,11 @@ def test_a_walk_that_is_cut_off_after_any_write_ends_the_same(new_rig, way):
         rerun = rig.run("ack_cluster_upgrade", WALK)
         assert (rerun.get("msg"), len(rerun.writes), versions(rig)) == (None, 6 - writes, [V34] * 3)
     assert writes == 7
+
+
+def test_a_runtime_upgrade_whose_reply_was_lost_is_not_called_done(prod):
+    prod.changed("ack_node_pool", POOL, desired_size=2)
+    prod.settings.operation_seconds = 60
+    prod.inject("lost_reply", "UpgradeClusterNodepool")
+    prod.failed("ack_node_pool_upgrade", GENERAL, runtime_version="2.1.4", saying="A rerun upgrades again")
+    prod.converge("ack_node_pool_upgrade", GENERAL, runtime_version="2.1.4")

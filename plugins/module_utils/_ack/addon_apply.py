@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from .._core.containers import JsonObject
 from .._core.documents import Document, as_document, dig, text_at
-from .._core.errors import Failure, Problems
+from .._core.errors import CloudError, Failure, Problems, Refused
 from .._core.fields import Values
 from .._core.jobs import Job
 from .._core.nesting import refuse_repeats
@@ -29,6 +29,22 @@ def plan_addons(api: AckApi, cluster_id: str | None, items: Sequence[Values]) ->
     return plans
 
 
+def check_offered(api: AckApi, creation: Document, items: Sequence[Values]) -> None:
+    """Refuses a misspelt add-on before its cluster is bought. Without a usable catalogue, that check comes later."""
+    names = {item["name"] for item in items if item["state"] == "present"}
+    names -= {addon["name"] for addon in creation.get("addons", [])}
+    kind = {name: creation.get(name) for name in ("cluster_type", "profile", "cluster_spec")}
+    try:
+        offers = catalogue(api, region_id=api.region, **kind) if names else {}
+    except CloudError:
+        return
+    if offers and (unknown := sorted(names - offers.keys())):
+        raise Refused(
+            f"addons: ACK offers no {', '.join(unknown)} for such a cluster. "
+            "To ask for it regardless, list it in the cluster's own addons."
+        )
+
+
 def _observe(api: AckApi, cluster_id: str, wanted: Values) -> Job[tuple[Addon | None, Document | None]]:
     name, absent = wanted["name"], wanted["state"] == "absent"
     addon = yield from at_rest(api, lambda: installed_addons(api, cluster_id).get(name), deleting=absent)
@@ -39,7 +55,7 @@ def _observe(api: AckApi, cluster_id: str, wanted: Values) -> Job[tuple[Addon | 
     if addon and not absent and not same_version(wanted.get("version", addon.version), addon.version):
         return addon, api.find(NO_ADDON, "DescribeAddon", name, cluster_id=cluster_id, version=addon.version)
     changes_presence = not wanted.get("disabled") and bool(addon) == absent
-    return addon, catalogue(api, cluster_id).get(name) if changes_presence else None
+    return addon, catalogue(api, cluster_id=cluster_id).get(name) if changes_presence else None
 
 
 def apply_addon(api: AckApi, cluster_id: str, plan: AddonPlan) -> Job[None]:

@@ -37,24 +37,24 @@ class Addon(Resource):
         return f"add-on {self.name}"
 
 
+def is_secret(block: Document, key: str) -> bool:
+    """By its key; or, in a name and value pair, by the name. `secretName` and its like only point to one."""
+    name = text_at(block, "name") if key == "value" else key
+    points = name.lower().endswith(("name", "ref"))
+    return bool(SECRET_KEYS.search(name) and not points and block[key] and not isinstance(block[key], bool))
+
+
 def masked(config: Any) -> Any:
-    """A configuration without the values whose keys sound like secrets."""
+    """A configuration without the values that sound like secrets."""
     if isinstance(config, dict):
-        return {key: MASK if is_secret(key, value) else masked(value) for key, value in config.items()}
+        return {key: MASK if is_secret(config, key) else masked(value) for key, value in config.items()}
     return [masked(item) for item in config] if isinstance(config, list) else config
-
-
-def is_secret(key: str, value: Any) -> bool:
-    return bool(SECRET_KEYS.search(key) and value and not isinstance(value, bool))
 
 
 def secret_values(config: Any) -> list[str]:
     if isinstance(config, dict):
-        return [
-            text
-            for key, value in config.items()
-            for text in ([as_text(value)] if is_secret(key, value) else secret_values(value))
-        ]
+        own = [as_text(value) for key, value in config.items() if is_secret(config, key)]
+        return own + secret_values(list(config.values()))
     return [text for item in config for text in secret_values(item)] if isinstance(config, list) else []
 
 
@@ -69,8 +69,6 @@ def addon_in_detail(api: AckApi, cluster_id: str, name: str) -> Addon | None:
     return None if raw is None else Addon({"config": ""} | raw | {"name": name})
 
 
-def catalogue(api: AckApi, cluster_id: str) -> dict[str, Document]:
-    return {
-        text_at(entry, "name"): entry
-        for entry in as_documents(dig(api.get("ListAddons", cluster_id=cluster_id), "addons"))
-    }
+def catalogue(api: AckApi, **cluster: str | None) -> dict[str, Document]:
+    """For a cluster's ID, or for a kind of cluster."""
+    return {text_at(entry, "name"): entry for entry in as_documents(dig(api.get("ListAddons", **cluster), "addons"))}

@@ -88,6 +88,12 @@ class AckApi(Client):
     def renew(self, error: CloudError) -> bool:
         return "SecurityToken" in error.code and self.credentials.renew()
 
+    def intelligible(self, call: Call, document: Any) -> bool:
+        """A reply that holds no listing must not pass for a region without clusters."""
+        return call.action != "DescribeClustersForRegion" or bool(
+            as_document(document).keys() & {"clusters", "page_info"}
+        )
+
     def call(self, action: str, *ids: str, body: Any = None, **query: Any) -> Call:
         method, route = ROUTES[action]
         return Call(action, self.endpoint, method, route.format(*(quote(part, safe="") for part in ids)), query, body)

@@ -64,8 +64,18 @@ class ClusterChange:
         size = as_int(cluster.raw.get("size"))
         if size or cluster.serverless or self.wanted["force"]:
             return size or 0
-        in_pools = sum(pool.node_count for pool in Pools(self.api, cluster.id).all().values())
-        return in_pools or (len(self.api.nodes(cluster.id)) if size is None else 0)
+        pools = Pools(self.api, cluster.id).all().values()
+        nodes = sum(pool.node_count for pool in pools) or (len(self.api.nodes(cluster.id)) if size is None else 0)
+        if not nodes and (growing := [pool for pool in pools if pool.status in ("initial", "scaling", "updating")]):
+            raise Refused(
+                f"{cluster}: {growing[0]} is {growing[0].status} and may be getting nodes. "
+                "Rerun later, or set force: true to go on."
+            )
+        return nodes
+
+    def _still_empty(self) -> None:
+        if not self.wanted["force"] and (cluster := self.look()) and (nodes := self._nodes(cluster)):
+            raise Refused(f"{cluster}: it has meanwhile got {nodes} nodes. Set force: true to go on.")
 
     def steps(self, plan: ClusterPlan) -> list[Step]:
         api, cluster_id = self.api, self.cluster_id
@@ -95,8 +105,10 @@ class ClusterChange:
     def _tags(plan: ClusterPlan) -> dict[str, str]:
         return plan.cluster.view()["tags"] if plan.cluster else {}
 
-    def _submit(self, call: Call, landed: Callable[[], object]) -> Job[Values]:
-        reply = yield from submit(self.api, self.cluster_id or None, call, landed)
+    def _submit(
+        self, call: Call, landed: Callable[[], object], recheck: Callable[[], None] | None = None
+    ) -> Job[Values]:
+        reply = yield from submit(self.api, self.cluster_id or None, call, landed, recheck)
         self.task_id = text_at(reply, "task_id") or self.task_id
         self.cluster_id = self.cluster_id or text_at(reply, "cluster_id")
         return reply
@@ -153,9 +165,7 @@ class ClusterChange:
             "DeleteCluster", self.cluster_id, **{name: self.wanted.get(name) for name in DELETE_OPTIONS}
         )
         try:
-            reply = yield from self._submit(
-                call, lambda: (cluster := self.look()) is None or cluster.status == "deleting"
-            )
+            reply = yield from self._submit(call, self._going, self._still_empty)
         except CloudError as error:
             if error.code != NO_CLUSTER:
                 raise
@@ -163,6 +173,10 @@ class ClusterChange:
         if wait:
             yield from finish(self.api, reply, str(plan.cluster), self.look, deleting=True)
             yield from see_gone(self.api, self.cluster_id, str(plan.cluster), self.look)
+
+    def _going(self) -> bool:
+        cluster = self.look()
+        return cluster is None or cluster.status == "deleting"
 
     def view(self, plan: ClusterPlan | None) -> Values | None:
         """The cluster as last seen; in check mode, as it would be."""

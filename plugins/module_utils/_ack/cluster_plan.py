@@ -68,7 +68,12 @@ def plan_cluster(
     elif "id" in wanted:
         raise Refused(f"id: {wanted['id']!r} is no cluster in this region. To create one, give name alone.")
     else:
-        plan.action, plan.body = "create", _creation(wanted)
+        try:
+            plan.action, plan.body = "create", _creation(wanted)
+        except Refused as refusal:
+            raise Refused(f"{plan.subject} does not exist in this region: {refusal}") from None
+        if "vpc_id" not in wanted and not wanted.get("nat_gateway"):
+            plan.warnings.append("ACK creates a VPC for it, which has no way out unless nat_gateway is true.")
         plan.after = {"type": "managed", **properties(CLUSTER_FIELDS, wanted)}
         if "addons" in wanted:
             plan.after["addons"] = masked(wanted["addons"])
@@ -76,6 +81,8 @@ def plan_cluster(
 
 
 def _plan_deletion(plan: ClusterPlan, cluster: Cluster, nodes: int) -> None:
+    if plan.wanted.get("name", cluster.name) != cluster.name:
+        raise Refused(f"{cluster}: name: {plan.wanted['name']!r} is not its name. To delete it, give id or name alone.")
     if cluster.settings["deletion_protection"]:
         if plan.wanted.get("deletion_protection") is not False:
             raise Refused(f"{plan.subject}: deletion_protection is on. Set deletion_protection: false to go on.")

@@ -67,7 +67,7 @@ def _from_template(api: AckApi, options: Values) -> tuple[Conversion, list[Value
     conversion = convert(load_file(FilePath(options["template"])), parameters, run.hide)
     for warning in conversion.warnings():
         run.warn(warning)
-    run.result["skipped"] = conversion.skipped
+    run.result["template_skipped"] = conversion.skipped  # as `skipped`, Ansible would call the task skipped
     if not (conversion.clusters or conversion.node_pools):
         raise Refused(f"template: {options['template']} declares no ACK cluster and no node pool.")
     parsed: tuple[list[Values], list[Values]] = ([], [])

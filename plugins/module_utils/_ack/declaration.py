@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._core.containers import Block, Blocks
-from .._core.documents import without_blanks
+from .._core.documents import text_at, without_blanks
 from .._core.errors import Refused
 from .._core.fields import Field, Values
 from .addons import Addon, is_secret
@@ -17,18 +17,21 @@ from .resources import Cluster, Pool
 from .versions import minor
 
 
-def _declarable(fields: Sequence[Field], live: Values) -> Values:
-    """Leaves out what is empty, and what no option would take, such as the 0 that stands for 'no period'."""
+def _declarable(fields: Sequence[Field], live: Values, *, lossless: bool = False) -> Values:
+    """Leaves out what is empty, and what no option would take, such as the 0 that stands for 'no period'.
+
+    With `lossless`, a value that is set stays even if a user could not have typed it.
+    """
     declared = {}
     for field in fields:
         value, kind = live.get(field.name), field.kind
         if value and isinstance(kind, Block):
-            value = _declarable(kind.fields, value)
+            value = _declarable(kind.fields, value, lossless=lossless)
         elif value and isinstance(kind, Blocks):
-            value = [_declarable(kind.fields, item) for item in value]
+            value = [_declarable(kind.fields, item, lossless=lossless) for item in value]
         elif value:
             value = kind.shown(value)
-        if value not in (None, "", [], {}) and _takes(field, value):
+        if value not in (None, "", [], {}) and ((lossless and value) or _takes(field, value)):
             declared[field.name] = value
     return declared
 
@@ -46,11 +49,11 @@ def declared_cluster(cluster: Cluster) -> Values:
     return _declarable(CLUSTER_FIELDS, cluster.settings | {"kubernetes_version": minor(cluster.version)})
 
 
-def declared_pool(pool: Pool) -> Values:
+def declared_pool(pool: Pool, *, lossless: bool = False) -> Values:
     will_be = effective({}, pool.settings)
     declared = {
         name: value
-        for name, value in _declarable(POOL_FIELDS, pool.settings).items()
+        for name, value in _declarable(POOL_FIELDS, pool.settings, lossless=lossless).items()
         if not inert_unless(name, will_be)
     }
     for block in ("auto_scaling", "management"):
@@ -63,6 +66,8 @@ def declared_pool(pool: Pool) -> Values:
     declared.pop("security_group_id", None)
     if "image_type" in declared:
         declared.pop("platform", None)
+    if declared.get("user_data") == text_at(pool.raw, "kubernetes_config.user_data"):
+        del declared["user_data"]  # it did not decode to text, and would be encoded a second time
     if pool.autoscaled:
         declared.pop("desired_size", None)
     for disk in filter(has_inert_level, declared.get("data_disks", [])):
@@ -78,7 +83,7 @@ def declared_addon(addon: Addon) -> Values:
 
 def _public(config: Any) -> Any:
     if isinstance(config, dict):
-        kept = {key: _public(value) for key, value in config.items() if not is_secret(key, value)}
+        kept = {key: _public(value) for key, value in config.items() if not is_secret(config, key)}
         # An emptied block would mean 'clear it', and a list is sent whole, so neither may stay without its secrets.
         return {
             key: value for key, value in kept.items() if value == config[key] or (value and isinstance(value, dict))

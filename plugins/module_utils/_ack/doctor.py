@@ -68,7 +68,9 @@ def _examine_cluster(checkup: Checkup, api: AckApi, cluster: Cluster) -> None:
     checkup.attempt("reading tasks", lambda: f"{len(api.tasks(cluster.id))} tasks")
     checkup.attempt(
         "reading add-ons",
-        lambda: f"{len(installed_addons(api, cluster.id))} installed, {len(catalogue(api, cluster.id))} on offer",
+        lambda: (
+            f"{len(installed_addons(api, cluster.id))} installed, {len(catalogue(api, cluster_id=cluster.id))} on offer"
+        ),
     )
     checkup.attempt(
         "reading versions",

@@ -80,7 +80,7 @@ def _addons(run: Run, options: Values) -> None:
                 "version": text_at(offer, "version"),
                 "supported_actions": as_texts(offer.get("supported_actions")),
             }
-            for name, offer in catalogue(api, cluster_id).items()
+            for name, offer in catalogue(api, cluster_id=cluster_id).items()
             if only in (None, name)
         ]
 

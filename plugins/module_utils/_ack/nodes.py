@@ -149,8 +149,6 @@ def _manage(run: Run, options: Values) -> None:
     pool = drive(run, at_rest(api, lambda: pools.by_id(listed.id)), timeout) or listed
     plan, concerned = plan_nodes(options, pool, nodes_by_id(pools, options["instance_ids"]))
     run.record(plan)
-    if absent and not options["delete_instances"]:
-        run.result["retained_instance_ids"] = concerned
     if concerned and not run.check_mode:
         job = (
             remove_nodes(
@@ -167,6 +165,8 @@ def _manage(run: Run, options: Values) -> None:
         run.result["task_id"] = drive(run, job, timeout)
     if not absent:
         run.result["nodes"] = list(nodes_by_id(pools, options["instance_ids"]).values())
+    elif not options["delete_instances"]:
+        run.result["retained_instance_ids"] = concerned
 
 
 NODES = Task(

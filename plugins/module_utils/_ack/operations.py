@@ -23,8 +23,17 @@ RESEND_SECONDS, PATIENCE_SECONDS = 30.0, 60.0
 FAILED_TASK = ("fail", "failed")
 
 
-def submit(api: AckApi, cluster_id: str | None, call: Call, landed: Callable[[], object]) -> Job[Document]:
-    """Sends a write, and again for as long as it is rejected because the cluster is doing something else."""
+def submit(
+    api: AckApi,
+    cluster_id: str | None,
+    call: Call,
+    landed: Callable[[], object],
+    recheck: Callable[[], None] | None = None,
+) -> Job[Document]:
+    """Sends a write, and again for as long as it is rejected because the cluster is doing something else.
+
+    What the cluster did may have outdated the plan, so `recheck` can refuse before it goes again.
+    """
     run, seen_busy_at = api.run, api.run.clock.now()
     while True:
         overlapped = bool(api.awaited)
@@ -41,6 +50,8 @@ def submit(api: AckApi, cluster_id: str | None, call: Call, landed: Callable[[],
                 seen_busy_at = run.clock.now()
             elif not overlapped and (not said_busy or run.clock.now() - seen_busy_at > PATIENCE_SECONDS):
                 raise
+            if recheck:
+                recheck()
 
 
 def _occupied(api: AckApi, cluster_id: str) -> bool:

@@ -149,7 +149,11 @@ POOL_FIELDS = (
     _in("nodepool_info", "name", POOL_NAME, "The pool's name. With O(id), its new name."),
     Field("id", ID, "Finds the pool by ID. A pool is never created when this is given."),
     *POOL_SETTINGS,
-    Field("update_nodes", FLAG, "Whether a change of labels or taints also reaches the nodes that exist."),
+    Field(
+        "update_nodes",
+        FLAG,
+        "Whether a change of labels or taints also reaches the nodes that exist. It is no change by itself.",
+    ),
     Field(
         "update_password",
         Choice(("on_create", "always")),

@@ -68,6 +68,10 @@ def _plan_deletion(plan: PoolPlan) -> None:
     pool = plan.pool
     if pool is None or pool.status == "deleting":
         return
+    if plan.wanted.get("name", pool.name) != pool.name:
+        raise Refused(
+            f"name: {plan.wanted['name']!r} is not the name of {pool.id}. To delete it, give id or name alone."
+        )
     if pool.node_count and not plan.wanted["force"]:
         raise Refused(
             f"it has {pool.node_count} nodes, which deleting it drains and releases. Set force: true to go on."
@@ -131,6 +135,8 @@ def _plan_update(plan: PoolPlan, pool: Pool) -> None:
         _keeping_nodes(plan.body, pool)
     if plan.body and "update_nodes" in wanted:
         plan.body["update_nodes"] = wanted["update_nodes"]
+    if wanted.get("update_nodes") and pool.node_count:
+        plan.unverified.append("update_nodes")  # node listings show neither labels nor taints
     _warn_about_nodes(plan, pool, send)
 
 
@@ -148,7 +154,7 @@ def _warn_about_nodes(plan: PoolPlan, pool: Pool, send: Values) -> None:
     if nodes and ceiling != 0:
         plan.existing_nodes_keep = [option for option in send if option not in (*NOT_TEMPLATE, *pushed)]
     if kept := plan.existing_nodes_keep:
-        hint = " Set update_nodes: true to push labels and taints." if {"labels", "taints"} & {*kept} else ""
+        hint = " With update_nodes: true, a change reaches them too." if {"labels", "taints"} & {*kept} else ""
         plan.warnings.append(f"existing nodes keep their old {', '.join(kept)}; only new nodes get the change.{hint}")
     if not send and not pool.busy:
         least = will_be("auto_scaling.min_instances" if pool.autoscaled else "desired_size") or 0

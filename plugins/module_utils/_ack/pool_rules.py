@@ -45,7 +45,7 @@ def check_against(wanted: Values, live: Values) -> None:
     will_be, problems = effective(wanted, live), Problems()
     if not live:
         with problems:
-            require(wanted, ("instance_types", "vswitch_ids"), "to create it")
+            require(wanted, ("instance_types", "vswitch_ids"), "to create it, as the cluster has no pool of that name")
     if will_be("auto_scaling.enable"):
         least, most = will_be("auto_scaling.min_instances") or 0, will_be("auto_scaling.max_instances")
         if "desired_size" in wanted:

@@ -63,6 +63,8 @@ class PoolSet:
             pool = self._live(wanted)
             if pool and (wanted["wait"] or (pool.status == "deleting" and wanted["state"] == "present")):
                 yield from at_rest(self.api, partial(self._live, wanted), deleting=wanted["state"] == "absent")
+        for wanted in self._unlisted() if self.purge and self.purge["wait"] else ():
+            yield from at_rest(self.api, partial(self._live, wanted), deleting=True)
 
     def plan(self, addons_to_come: Collection[str] = ()) -> None:
         problems, plans = Problems(), []
@@ -136,8 +138,11 @@ class PoolSet:
         ):
             drive(run, usable(self.api, self.cluster), timeout)
         if self.cluster and not run.check_mode:
-            self._side_by_side([change for change in due if change.plan.action != "delete"], concurrency)
             deletions = [change for change in due if change.plan.action == "delete"]
+            others = [change for change in due if change.plan.action != "delete"]
+            for change in others if deletions else ():
+                change.plan.wanted = change.plan.wanted | {"wait": True}
+            self._side_by_side(others, concurrency)
             if any(change.failure for change in self.changes):
                 for change in deletions:
                     change.failure = Failure(f"{change.plan.subject}: not deleted, because another pool failed.")

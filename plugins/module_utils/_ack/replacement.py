@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .._core.containers import Block
+from .._core.documents import as_document
 from .._core.errors import Failure, Refused
 from .._core.fields import Field, Values
 from .._core.jobs import Job, drive
@@ -45,7 +46,15 @@ class Replacement:
         drive(self.run, job, self.options["wait_timeout"])
 
     def _settled(self, name: str) -> Pool | None:
-        return drive(self.run, at_rest(self.pools.api, lambda: self.pools.by_name(name)), self.options["wait_timeout"])
+        pool = drive(self.run, at_rest(self.pools.api, lambda: self.pools.by_name(name)), self.options["wait_timeout"])
+        return pool and self._counted(pool)
+
+    def _counted(self, pool: Pool) -> Pool:
+        """Consent and capacity hang on the number of nodes, so a missing one is not taken for 0."""
+        if pool.counted("total") is not None:
+            return pool
+        status = as_document(pool.raw.get("status")) | {"total_nodes": len(self.pools.nodes(pool.id))}
+        return Pool(pool.raw | {"status": status})
 
     def perform(self) -> None:
         self._settled(stand_in_name(self.name))
@@ -111,7 +120,13 @@ class Replacement:
                 else Failure(f"node pool {self.name} is gone.")
             )
         size = Handover.read(new).interim_size(self.overrides, self._capacity(old, new), autoscaled=new.autoscaled)
-        return plan_pool(wanted | size, new)
+        plan = plan_pool(wanted | size, new)
+        if plan.existing_nodes_keep:
+            raise Refused(
+                f"overrides: {new} has nodes with another {', '.join(plan.existing_nodes_keep)}. Finish with the "
+                "earlier overrides; or, if nothing was drained yet, delete that pool and start again."
+            )
+        return plan
 
     def _announce(self, old: Pool | None, new: Pool | None) -> None:
         plan = Plan(f"node pool {self.name}", "update")
@@ -123,7 +138,7 @@ class Replacement:
 
     def _current(self, pool_id: str) -> Pool:
         if pool := self.pools.by_id(pool_id):
-            return pool
+            return self._counted(pool)
         raise Failure(f"node pool {pool_id} was deleted during the replacement.")
 
     def _ready(self, old: Pool, new_id: str) -> Job[None]:
@@ -140,14 +155,19 @@ class Replacement:
                 )
             yield f"{needed} Ready nodes in {new} ({ready} now)"
 
+    def _machines(self, pool: Pool) -> list[str]:
+        return [node["instance_id"] for node in self.pools.nodes(pool.id) if node["instance_id"]]
+
     def _drain(self, old: Pool, new_id: str) -> None:
         release = self.options.get("delete_instances", False)
         self._drive(self._ready(old, new_id))
         if (current := self._current(old.id)).autoscaled:  # or it would refill itself
             self._drive(modify(self.pools, current, autoscaling_off(current), still_autoscaled))
-        while batch := [node["instance_id"] for node in self.pools.nodes(old.id) if node["instance_id"]][
-            : self.options["batch_size"]
-        ]:
+        planned, size = self._machines(old), self.options["batch_size"]
+        while left := self._machines(old):
+            if not set(left) <= set(planned):
+                raise Failure(f"{old} gets new nodes while it is drained. Stop what adds them, then rerun.")
+            batch = left[:size]
             self._check_consent(self._current(old.id))
             self._drive(self._ready(old, new_id))
             self._drive(remove_nodes(self.pools, old, batch, drain=True, release=release))

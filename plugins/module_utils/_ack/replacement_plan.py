@@ -26,7 +26,8 @@ CARRIED_OVER = (
             "system_disk_snapshot_policy_id",
         )
     ),
-    *("kubernetes_config.pre_user_data", "node_config", "auto_mode", "max_nodes", "nodepool_info.type"),
+    *("kubernetes_config.pre_user_data", "kubernetes_config.user_data"),  # byte for byte, whatever the encoding
+    *("node_config", "auto_mode", "max_nodes", "nodepool_info.type"),
 )
 # When the user overrides an option, the old pool's values for these would contradict it.
 SUPERSEDES = {
@@ -35,6 +36,7 @@ SUPERSEDES = {
     "platform": ("image_id", "image_type"),
     "runtime": ("runtime_version",),
     "login_password": ("key_pair",),
+    "user_data": ("kubernetes_config.user_data",),
     "security_group_id": ("security_group_ids",),
     "instance_types": ("spot_price_limit", "scaling_group.instance_patterns"),
     "system_disk_category": (
@@ -119,7 +121,9 @@ def creation(old: Pool, overrides: Values) -> Document:
         price["instance_type"] for price in live["spot_price_limit"]
     }:
         dropped.discard("spot_price_limit")
-    wanted = _overlaid({name: value for name, value in declared_pool(old).items() if name not in dropped}, overrides)
+    wanted = _overlaid(
+        {name: value for name, value in declared_pool(old, lossless=True).items() if name not in dropped}, overrides
+    )
     for field in (each for each in POOL_FIELDS if each.name in ("labels", "taints", "tags") and each.name in overrides):
         wanted[field.name] = field.kind.shown(
             field.kind.target(overrides[field.name], live[field.name], overrides[f"purge_{field.name}"])

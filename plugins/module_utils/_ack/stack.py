@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .._core.errors import Problems
+from .._core.errors import Problems, Refused
 from .._core.fields import Values
 from .._core.files import lock
 from .._core.jobs import drive
-from .addon_apply import apply_addon, plan_addons
+from .._core.nesting import inherit
+from .addon_apply import apply_addon, check_offered, plan_addons
 from .addon_plan import AddonPlan
+from .addons import secret_values
 from .api import AckApi
 from .cluster_apply import ClusterChange
 from .cluster_plan import ClusterPlan
@@ -46,6 +48,7 @@ class Stack:
 
     def plan(self) -> None:
         run, problems = self.api.run, Problems()
+        run.hide(*secret_values([(self.declared or {}).get("addons"), list(self.addons)]))
         if self.declared:
             with problems:
                 self.cluster_plan = drive(run, self.change.plan(), self.timeout)
@@ -54,35 +57,52 @@ class Stack:
             if self.change.seen is None and not self.absent:
                 raise no_cluster(self.api, self.reference)
         with problems:
-            self._plan_contents(self.change.seen, with_cluster_addons=self.change.seen is not None)
+            self._plan_contents(self.change.seen)
         problems.refuse()
 
-    def _plan_contents(self, cluster: Cluster | None, *, with_cluster_addons: bool) -> None:
-        api, problems, declared = self.api, Problems(), self.declared or {}
-        if self.absent and (cluster is None or (self.declared and cluster.status != Cluster.READY)):
-            return  # its pools go with it
-        control = {name: declared.get(name, self.options[name]) for name in ("state", "force", "wait", "wait_timeout")}
-        own = [control | addon for addon in declared.get("addons", [])]
-        addons = {addon["name"]: addon for addon in [*(own if with_cluster_addons else ()), *self.addons]}
-        with problems:
-            wanted = [] if self.absent else list(addons.values())
-            self.addon_plans = drive(api.run, plan_addons(api, cluster.id if cluster else None, wanted), self.timeout)
-        if self.pools or self.purge:
-            if cluster is None and declared.get("type") == "serverless":
-                cluster = Cluster({"name": self.reference, "cluster_id": "new", "profile": "Serverless"})
-            pools = (
-                [pool | {"state": "absent", "force": pool["force"] or control["force"]} for pool in self.pools]
-                if self.absent
-                else self.pools
-            )
-            self.pool_set = PoolSet(api, cluster, pools, self.options if self.purge and not self.absent else None)
-            coming = [
-                each["name"] for each in [*own, *self.addons] if each["state"] == "present" and not each.get("disabled")
-            ]
+    def _plan_contents(self, cluster: Cluster | None) -> None:
+        declared, problems = self.declared or {}, Problems()
+        retains = declared.get("retain_all_resources") or declared.get("retain_resources")
+        if self.absent and (cluster is None or retains or (declared and cluster.status != Cluster.READY)):
+            return  # its pools go with it, and only that deletion knows what to retain
+        if not self.absent:
             with problems:
-                drive(api.run, self.pool_set.settle(), self.timeout)
-                self.pool_set.plan(coming)
+                self._plan_addons(cluster)
+        if self.pools or self.purge:
+            with problems:
+                self._plan_pools(cluster)
         problems.refuse()
+
+    def _all_addons(self) -> list[Values]:
+        """The cluster's own and the stack's. Where both list one, the stack's settings go on top."""
+        declared = self.declared or {}
+        addons = {each["name"]: inherit(each, self.options | declared) for each in declared.get("addons", [])}
+        for addon in self.addons:
+            own = addons.get(addon["name"], {})
+            addons[addon["name"]] = own | addon | {"config": own.get("config", {}) | addon.get("config", {})}
+        return list(addons.values())
+
+    def _plan_addons(self, cluster: Cluster | None) -> None:
+        """A new cluster's own add-ons are part of its creation."""
+        creating = cluster is None or (self.cluster_plan and self.cluster_plan.action == "create")
+        if cluster is None and self.cluster_plan:
+            check_offered(self.api, self.cluster_plan.body, self.addons)
+        job = plan_addons(self.api, cluster.id if cluster else None, self.addons if creating else self._all_addons())
+        self.addon_plans = drive(self.api.run, job, self.timeout)
+
+    def _plan_pools(self, cluster: Cluster | None) -> None:
+        declared, pools = self.declared or {}, self.pools
+        if cluster is None and (others := {pool.get("cluster", self.reference) for pool in pools} - {self.reference}):
+            raise Refused(f"node pools: cluster: {others.pop()!r} is not this task's, {self.reference}.")
+        if cluster is None and declared.get("type") == "serverless":
+            cluster = Cluster({"name": self.reference, "cluster_id": "new", "profile": "Serverless"})
+        if self.absent:
+            consent = (self.options | declared)["force"]
+            pools = [pool | {"state": "absent", "force": pool["force"] or consent} for pool in pools]
+        self.pool_set = PoolSet(self.api, cluster, pools, self.options if self.purge and not self.absent else None)
+        drive(self.api.run, self.pool_set.settle(), self.timeout)
+        coming = (each for each in self._all_addons() if each["state"] == "present" and not each.get("disabled"))
+        self.pool_set.plan([each["name"] for each in coming])
 
     def apply(self) -> None:
         run, plan = self.api.run, self.cluster_plan
@@ -98,7 +118,7 @@ class Stack:
             if not (self.pools or self.purge or self.addons):
                 return
             # Only now is it known what a new cluster comes with.
-            self._plan_contents(self.change.seen, with_cluster_addons=False)
+            self._plan_contents(self.change.seen)
             self._record_contents()
         # Managed pools need the detector. Other add-ons may need the pools' nodes to run on.
         first = [

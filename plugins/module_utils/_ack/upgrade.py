@@ -166,6 +166,8 @@ def upgrade_pool(pools: Pools, pool: Pool, plan: PoolUpgrade, *, wait: bool) -> 
     if wait or runtime:
         yield from finish(api, reply, subject, look)
         yield from read_back(api, cluster_id, subject, look, pending)
+    if runtime and not text_at(reply, "task_id"):
+        raise Failure(f"{subject}: no task ID came back, and nodes do not show their runtime. A rerun upgrades again.")
     if runtime and (now := look()):
         yield from modify(
             pools, now, marked(now, UPGRADING, None), lambda p: ["it is still marked"] if marker(p, UPGRADING) else []

@@ -155,7 +155,7 @@ class Client:
         where = f"{call.action} at {call.endpoint}"
         if "CERTIFICATE_VERIFY_FAILED" in detail or "doesn't match" in detail:
             return Unusable(f"{where}: the TLS certificate is not trusted. For a private CA set ca_path. {detail}")
-        if isinstance(error, ValueError):
+        if isinstance(error, (requests.exceptions.InvalidURL, requests.exceptions.InvalidSchema)):
             return Unusable(f"{where}: the endpoint or the proxy setting cannot be used: {detail}")
         inner = cause.original_error if isinstance(cause, ProxyError) else cause
         if isinstance(inner, ConnectTimeoutError) or "Tunnel connection failed" in detail:

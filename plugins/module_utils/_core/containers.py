@@ -34,7 +34,8 @@ def _dictionary(value: Any, where: str) -> Document:
     try:
         return dict(check_type_dict(value))
     except (TypeError, ValueError):
-        raise Refused(f"{where}: must be a dictionary, a JSON object or key=value text.") from None
+        word = f"{value!r} is not allowed. It " if re.fullmatch(r"[\w.-]{1,63}", as_text(value)) else ""
+        raise Refused(f"{where}: {word}must be a dictionary, a JSON object or key=value text.") from None
 
 
 def _count(items: Sequence[Any], least: int, most: int, where: str) -> None:
@@ -139,12 +140,10 @@ class JsonObject(Kind):
     ansible_type = "raw"
 
     def parse(self, value: Any, where: str) -> Document:
-        value = _from_json(value, where)
-        if not isinstance(value, dict):
-            raise Refused(f"{where}: must be a dictionary or a JSON object as text.")
-        if len(self.encode(value)) > LONGEST_JSON:
+        settings = _dictionary(value, where)
+        if len(self.encode(settings)) > LONGEST_JSON:
             raise Refused(f"{where}: is too long. It must be at most {LONGEST_JSON} characters as JSON.")
-        return value
+        return settings
 
     def encode(self, value: Document, live: Any = None) -> str:
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ _NAME_RULE = "at most 63 letters, digits and . _ - with a letter or digit at eac
 LABEL_KEY = Text(rf"(?:[a-z0-9](?:[a-z0-9.-]{{0,251}}[a-z0-9])?/)?{_NAME}", f"{_NAME_RULE}, after an optional domain/")
 LABEL_VALUE = Text(f"(?:{_NAME})?", _NAME_RULE)
 DEFAULT_EFFECT = "NoSchedule"
+_KUBECTL_TAINT = re.compile(r"\s*(?P<key>[\w./-]+)(=(?P<value>[\w.-]*))?:(?P<effect>\w+)\s*")
 
 
 def _identity(taint: Values) -> tuple[str, str]:
@@ -27,10 +29,21 @@ class Taints(Blocks):
     """A set in which key and effect together name a member."""
 
     def parse(self, value: Any, where: str) -> list[Values]:
-        taints = [self._whole(taint) for taint in super().parse(value, where)]
+        if isinstance(value, str) and all(map(_KUBECTL_TAINT.fullmatch, value.split(","))):
+            value = value.split(",")
+        spelled_out = [self._from_kubectl(item) for item in value] if isinstance(value, list) else value
+        taints = [self._whole(taint) for taint in super().parse(spelled_out, where)]
         if len(set(map(_identity, taints))) < len(taints):
             raise Refused(f"{where}: two entries have the same key and effect. Each pair may appear once.")
         return taints
+
+    @staticmethod
+    def _from_kubectl(item: Any) -> Any:
+        found = isinstance(item, str) and _KUBECTL_TAINT.fullmatch(item)
+        return found.groupdict() if found else item
+
+    def limits(self) -> str:
+        return f"{super().limits()} The form C(KEY=VALUE:EFFECT) is accepted too."
 
     @staticmethod
     def _whole(taint: Values) -> Values:

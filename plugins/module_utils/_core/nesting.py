@@ -48,18 +48,20 @@ class Nesting:
                 return [lift(each) for each in item] if isinstance(item, list) else item
             for name in names & item.keys():
                 if item[name] is not None and stated.setdefault(name, item[name]) != item[name]:
-                    raise Refused(f"{name}: two items give different values. One task has one connection.")
+                    raise Refused(f"{name}: an item differs from the task or another item. A task has one connection.")
             return {name: value for name, value in item.items() if name not in names}
 
-        stated: Document = {}
+        stated = {name: top[name] for name in names if top.get(name) not in (None, "")}
         top.update({option: lift(top[option]) for option in self.modules if option in top})
         return top | stated
 
     def with_defaults(self, given: Document, defaults: Mapping[str, Document]) -> Document:
-        """Applies a play's `module_defaults` for the inner modules to their items."""
+        """Applies a play's `module_defaults` for the inner modules to their items. What the task states beats them."""
         merged = dict(given)
         for option, module in self.modules.items():
-            extra, items = defaults.get(module, {}), given.get(option)
+            items = given.get(option)
+            stated = {name for name in (*INHERITED, *(field.name for field in self.shared)) if name in given}
+            extra = {name: value for name, value in defaults.get(module, {}).items() if name not in stated}
             merged |= {field.name: extra[field.name] for field in self.shared if field.name in extra}
             own = {name: value for name, value in extra.items() if all(name != each.name for each in self.shared)}
             if isinstance(items, list):

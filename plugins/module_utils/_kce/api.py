@@ -92,7 +92,7 @@ class KceApi(Client):
         """A reply without its envelope must not pass for an empty list: the next step might be to buy."""
         if call.action == "DescribeEpcs":
             return isinstance(document, dict) and bool(document.keys() & {"HostSet", "TotalCount"})
-        return call.action != "DescribeNodes" or isinstance(dig(document, "Data"), dict)
+        return not call.action.startswith("Describe") or isinstance(dig(document, "Data"), dict)
 
     def _listing(
         self, action: str, request: Document, key: str, *identity: str, encoding: str | None = None
@@ -106,9 +106,9 @@ class KceApi(Client):
     def clusters(self) -> list[Document]:
         return self._listing("DescribeClusters", {}, "ClusterSet", "ClusterId")
 
-    def nodes(self, cluster_id: str, *, encoding: str | None = None, **filters: list[str]) -> list[Document]:
+    def nodes(self, cluster_id: str, filters: Document | None = None, encoding: str | None = None) -> list[Document]:
         """The service may ignore `filters`."""
-        request = {"ClusterId": cluster_id, **filters}
+        request = {"ClusterId": cluster_id, **(filters or {})}
         return self._listing("DescribeNodes", request, "InstanceSet", "KceNodeId", "InstanceId", encoding=encoding)
 
     def hosts(self, request: Document, projects: Sequence[str] = ()) -> list[Document]:

@@ -56,7 +56,7 @@ def _honours(api: KceApi, cluster: Cluster, node: Node, encoding: str) -> bool:
     """A list is honoured if its first and its second entry both count, and nothing else comes back."""
 
     def listed(*instance_ids: str) -> list[str]:
-        return [Node(raw).id for raw in api.nodes(cluster.id, encoding=encoding, InstanceIds=list(instance_ids))]
+        return [Node(raw).id for raw in api.nodes(cluster.id, {"InstanceIds": list(instance_ids)}, encoding)]
 
     try:
         return listed(node.instance_id, NO_SUCH_NODE) == [node.id] == listed(

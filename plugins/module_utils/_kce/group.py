@@ -28,6 +28,7 @@ class Group:
     plan: GroupPlan = field(init=False)
     members: list[Node] = field(default_factory=list)  # as last seen
     gone: list[Node] = field(default_factory=list)  # removed by this task, or on their way out
+    accepted_ids: list[str] = field(default_factory=list)  # of the nodes, as the reply to this task's order gave them
     note: Note | None = None
     sent: bool = False
 
@@ -41,7 +42,7 @@ class Group:
         nodes, order = list_nodes(self.api, self.cluster.id), self.note and self.note.order
         if not self.by_count:
             ids = set(self.wanted["instance_ids"])
-            self.members = [node for node in nodes if node.instance_id in ids]
+            self.members = [node for node in nodes if node.instance_id in ids or node.id in self.accepted_ids]
             return self.members
         labelled = [node for node in nodes if node.group == self.wanted["name"]]
         # Whether a node shows its labels while it is created is unknown.
@@ -66,6 +67,8 @@ class Group:
             if self.note.order and self.note.order.id == self.wanted.get("forget_order"):
                 self.note.order = None
                 self._save()
+        while not self.by_count and not self.run.check_mode and (nameless := self._nameless()):
+            yield f"{nameless[0]} to show whether it is one of {self.subject}"
         while True:
             if not (yield from self._appears(lambda: not self._unaccounted())):
                 raise self._unknown_outcome("An earlier run placed an order")
@@ -76,6 +79,13 @@ class Group:
             if not (yield from self._appears(lambda: not self._strays())):
                 raise self._stray_machines()
         self._check_plan()
+
+    def _nameless(self) -> list[Node]:
+        """Nodes on their way in that show no machine yet, while some of the given machines are no members."""
+        if len(self.look()) >= len(self.wanted["instance_ids"]):
+            return []
+        arriving = (node for node in list_nodes(self.api, self.cluster.id) if node.busy and not node.leaving)
+        return [node for node in arriving if not node.instance_id and node.group in (None, self.wanted.get("name"))]
 
     def _appears(self, found: Callable[[], object]) -> Job[bool]:
         if found() or self.run.check_mode:
@@ -120,6 +130,16 @@ class Group:
                 f"{self.subject}: {order.id} for {order.count} machines is not settled "
                 f"({'; '.join(order.refused) or 'some of its nodes lack the group label'}), and no replacement is "
                 f"bought unasked. Check the console, then rerun with forget_order: {order.id}."
+            )
+        if (
+            self.wanted["state"] == "absent"
+            and self.by_count
+            and "subnet_id" in self.wanted
+            and (strays := self._strays())
+        ):
+            machines = ", ".join(host["id"] or host["name"] for host in strays)
+            plan.warnings.append(
+                f"{machines} bear its name and are not its nodes, so they stay. They may be an order under way."
             )
         if plan.join:
             check_joinable(self.api, self.cluster, list_nodes(self.api, self.cluster.id), plan.join)
@@ -211,8 +231,9 @@ class Group:
             for each in entries
             if each.get("Code") is not None and as_int(each["Code"]) != 200
         ]
+        self.accepted_ids = [text_at(each, "KceNodeId") for each in entries if each.get("KceNodeId")]
         if self.note and self.note.order:
-            self.note.order.node_ids = [text_at(each, "KceNodeId") for each in entries if each.get("KceNodeId")]
+            self.note.order.node_ids = self.accepted_ids
             self.note.order.refused = refused
             self._save()
 
@@ -231,7 +252,7 @@ class Group:
         if self.wanted["wait"] or refused:
             self._fail_if_unwell(refused)
         if self.wanted["wait"]:
-            yield from confirm(self.run, self.subject, lambda: self._not_as_ordered(new()))
+            yield from confirm(self.run, self.subject, lambda: self._not_as_ordered(new(), expected))
 
     def _send(self, before: set[str]) -> tuple[Document, str]:
         """The reply, which is empty if it was lost, and how to begin a message about the order."""
@@ -251,7 +272,7 @@ class Group:
                 self._save()
             raise
 
-    def _not_as_ordered(self, nodes: Sequence[Node]) -> list[str]:
+    def _not_as_ordered(self, nodes: Sequence[Node], expected: int) -> list[str]:
         """A machine that one brings keeps its hardware and image, so only what Kubernetes holds must match."""
         binding = None if self.plan.buy else ("labels", "taints")
         found = [
@@ -261,6 +282,7 @@ class Group:
             if not binding or each.option in binding
         ]
         return [
+            *([f"only {len(nodes)} of {expected} new nodes are there"] if len(nodes) < expected else []),
             *found,
             *(f"{node} lacks the group label" for node in nodes if node.group != self.wanted.get("name", node.group)),
         ]

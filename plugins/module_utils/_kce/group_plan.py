@@ -78,7 +78,7 @@ def plan_group(wanted: Values, members: Sequence[Node]) -> GroupPlan:
         plan.join = [each for each in wanted["instance_ids"] if each not in joined]
     else:
         plan.buy = max(0, wanted["count"] - len(members))
-        keep_first = sorted(members, key=lambda node: (node.failed, node.ailing, node.created))
+        keep_first = sorted(members, key=lambda node: (node.failed, node.ailing, node.busy, node.created))
         plan.remove = keep_first[wanted["count"] :][::-1]
     if wanted["state"] == "present":
         plan.unverified = [*unreadable(TEMPLATE, wanted), *(["data_disks.suffix"] if wanted.get("data_disks") else [])]
@@ -157,15 +157,14 @@ def differences(wanted: Values, node: Node) -> list[Difference]:
 
 
 def drift(wanted: Values, members: Sequence[Node]) -> list[Values]:
-    return [
-        {
-            "id": node.id,
-            "instance_id": node.instance_id or None,
-            "differences": {each.path: _contrast(each) for each in found},
-        }
-        for node in members
-        if node.running and (found := differences(wanted, node))
-    ]
+    drifted = []
+    for node in (each for each in members if each.running):
+        found = {each.path: _contrast(each) for each in differences(wanted, node)}
+        if node.group != wanted.get("name", node.group):
+            found["name"] = {"live": node.group, "wanted": wanted["name"]}
+        if found:
+            drifted.append({"id": node.id, "instance_id": node.instance_id or None, "differences": found})
+    return drifted
 
 
 def _contrast(difference: Difference) -> Values:

@@ -85,6 +85,7 @@ def _manage_set(run: Run, options: Values) -> None:
     try:
         _lock(run, groups)
         _side_by_side(run, groups, preparing=True)
+        refuse_repeats("groups: node", (node.id for group in groups for node in group.members))
         for group in groups:
             run.record(group.plan, group.subject)
         # New capacity first: the work of nodes that leave has to go somewhere.

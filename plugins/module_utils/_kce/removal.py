@@ -13,20 +13,23 @@ from .api import IDS_A_CALL, KceApi
 from .resources import Node, list_nodes
 
 
-def filter_honoured(api: KceApi, cluster_id: str, nodes: Sequence[Node], encoding: str | None = None) -> bool:
-    """Whether a listing by these nodes' IDs gives exactly them."""
-    by_machine = all(node.instance_id for node in nodes)
-    ids = (
-        {"InstanceIds": [node.instance_id for node in nodes]}
-        if by_machine
-        else {"KceNodeIds": [node.id for node in nodes]}
-    )
-    return {Node(raw).id for raw in api.nodes(cluster_id, encoding=encoding, **ids)} == {node.id for node in nodes}
+def _filters_honoured(api: KceApi, cluster_id: str, nodes: Sequence[Node]) -> bool:
+    """Whether listing these nodes, by the kind of ID that will remove each, gives exactly them."""
+    by_filter = {
+        "InstanceIds": {node.instance_id: node.id for node in nodes if node.instance_id},
+        "KceNodeIds": {node.id: node.id for node in nodes if not node.instance_id},
+    }
+    for name, node_ids in by_filter.items():
+        sample = list(node_ids)[:IDS_A_CALL]
+        listed = api.nodes(cluster_id, {name: sample}) if sample else []
+        if {Node(raw).id for raw in listed} != {node_ids[each] for each in sample}:
+            return False
+    return True
 
 
 def check_removable(api: KceApi, cluster_id: str, nodes: Sequence[Node]) -> None:
     """A service that ignores the IDs in a listing may ignore those in a removal, and remove everything."""
-    if not filter_honoured(api, cluster_id, nodes[:IDS_A_CALL]):
+    if not _filters_honoured(api, cluster_id, nodes):
         raise Refused(
             f"Nothing was removed: kce2 ignored a list of IDs sent as list_encoding {api.list_encoding}, so it might "
             "remove other nodes too. Run the playbook cncloud.k8s.doctor to find the encoding that it honours."

@@ -65,7 +65,9 @@ def _decode(source: str | bytes) -> str:
 
 
 def _parse(text: str) -> Any:
-    if not text.lstrip().startswith("{"):
+    if not text.strip():
+        raise Refused("The template is empty.")
+    if not text.lstrip().startswith(("{", "//", "/*")):
         return _parse_yaml(text)
     try:
         return json.loads(text, parse_float=str, object_pairs_hook=_unique)
@@ -105,7 +107,9 @@ def _parse_yaml(text: str) -> Any:
     except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a password
         marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
         start = f" ({error.context} from line {marks[1].line + 1})" if len(marks) > 1 else ""
-        raise Refused(f"The template is not valid YAML: {error.problem}, at line {marks[0].line + 1}{start}.") from None
+        where = f"at line {marks[0].line + 1}{start}"
+        spaces = " It holds no-break spaces, as text copied from a web page does." if "\xa0" in text else ""
+        raise Refused(f"The template is not valid YAML: {error.problem}, {where}.{spaces}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise Refused(f"The template has a control character at line {line}. Is it text, saved as UTF-8?") from None

@@ -7,9 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .._core.documents import Document, as_flag, as_text
+from .._core.documents import Document, as_flag, as_text, text_at
 from .._core.errors import Refused
 from .._core.scalars import FLAG, typed_text
+
+NUMBER = r"-?\d{1,18}(\.\d+)?"
 
 
 def typed(name: str, declaration: Document, value: Any) -> Any:
@@ -19,7 +21,7 @@ def typed(name: str, declaration: Document, value: Any) -> Any:
         return None
     if kind == "Number":
         text = as_text(value).strip()
-        if not re.fullmatch(r"-?\d{1,18}(\.\d+)?", text):
+        if not re.fullmatch(NUMBER, text):
             raise Refused(f"{where}: {value!r} is not allowed. It must be a number.")
         value = text if "." in text else int(text)
     elif kind == "Boolean":
@@ -31,14 +33,21 @@ def typed(name: str, declaration: Document, value: Any) -> Any:
         value = value if isinstance(value, list) else [part.strip() for part in typed_text(value, where).split(",")]
     elif not isinstance(value, (list, dict)):
         value = typed_text(value, where)
-    allowed = declaration.get("AllowedValues")
-    if (
-        isinstance(allowed, list)
-        and not isinstance(value, (list, dict))
-        and as_text(value) not in ("", *map(as_text, allowed))
-    ):
-        raise Refused(f"{where}: {value!r} is not allowed. It must be one of: {', '.join(map(as_text, allowed))}.")
+    if not isinstance(value, (list, dict)) and value != "":
+        _check_constraints(where, declaration, value)
     return value
+
+
+def _check_constraints(where: str, declaration: Document, value: Any) -> None:
+    """AllowedPattern is not checked: its dialect is not documented."""
+    allowed = declaration.get("AllowedValues")
+    if isinstance(allowed, list) and as_text(value) not in map(as_text, allowed):
+        raise Refused(f"{where}: {value!r} is not allowed. It must be one of: {', '.join(map(as_text, allowed))}.")
+    what, measure = ("Value", float(value)) if declaration.get("Type") == "Number" else ("Length", len(as_text(value)))
+    for bound, sign in ((f"Min{what}", -1), (f"Max{what}", 1)):
+        limit = text_at(declaration, bound)
+        if re.fullmatch(NUMBER, limit) and sign * (measure - float(limit)) > 0:
+            raise Refused(f"{where}: {value!r} is not allowed. The template's {bound} is {limit}.")
 
 
 def structure(value: Any, where: str) -> Any:

@@ -4,20 +4,22 @@
     cluster: "{{ ack_cluster }}"
     node_pools: "{{ ack_node_pools }}"
     addons: "{{ ack_addons }}"
-    # Relative to the current folder, or else to wherever Ansible looks for files.
+    # Relative to the current folder, or else to the playbook or the calling role, or their files or templates.
     template: >-
       {{ ack_template and ((ack_template | expanduser | realpath) if (ack_template | expanduser) is file
-      else (query('first_found', [ack_template], skip=true) + [ack_template]) | first) }}
+      else (query('first_found', [ack_template, 'files/' ~ ack_template, 'templates/' ~ ack_template], skip=true)
+      + [ack_template]) | first) }}
     template_parameters: "{{ ack_template_parameters }}"
     state: "{{ ack_state }}"
     purge_node_pools: "{{ ack_purge_node_pools }}"
     force: "{{ ack_force }}"
-    concurrency: "{{ ack_concurrency | default(omit, true) }}"
-    wait_timeout: "{{ ack_wait_timeout | default(omit, true) }}"
+    concurrency: "{{ ack_concurrency if ack_concurrency is not none else omit }}"
+    wait_timeout: "{{ ack_wait_timeout if ack_wait_timeout is not none else omit }}"
   register: ack_result
   delegate_to: localhost
   become: false
   vars:
+    cncloud_role: ack
     ansible_become: false
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"

@@ -1,3 +1,2 @@
 ---
-ack_export_dest: ""
 ack_export_force: false

@@ -14,7 +14,7 @@ argument_specs:
       ack_export_dest:
         description: The file to write, with mode 0600. An earlier export there is replaced.
         type: str
-        default: ''
+        required: true
       ack_export_force:
         description: Consent to overwrite a file that no export wrote. True or false.
         type: raw

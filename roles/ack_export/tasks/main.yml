@@ -8,6 +8,7 @@
   delegate_to: localhost
   become: false
   vars:
+    cncloud_role: ack_export
     ansible_become: false
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"

@@ -7,11 +7,12 @@
     batch_size: "{{ ack_replace_pool_batch_size }}"
     force: "{{ ack_replace_pool_force }}"
     delete_instances: "{{ ack_replace_pool_delete_instances }}"
-    wait_timeout: "{{ ack_replace_pool_wait_timeout | default(omit, true) }}"
+    wait_timeout: "{{ ack_replace_pool_wait_timeout if ack_replace_pool_wait_timeout is not none else omit }}"
   register: ack_replace_pool_result
   delegate_to: localhost
   become: false
   vars:
+    cncloud_role: ack_replace_pool
     ansible_become: false
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"

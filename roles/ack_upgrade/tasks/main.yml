@@ -6,11 +6,12 @@
     node_pools: "{{ ack_upgrade_node_pools }}"
     max_parallelism: "{{ ack_upgrade_max_parallelism }}"
     force: "{{ ack_upgrade_force }}"
-    wait_timeout: "{{ ack_upgrade_wait_timeout | default(omit, true) }}"
+    wait_timeout: "{{ ack_upgrade_wait_timeout if ack_upgrade_wait_timeout is not none else omit }}"
   register: ack_upgrade_result
   delegate_to: localhost
   become: false
   vars:
+    cncloud_role: ack_upgrade
     ansible_become: false
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"

@@ -5,11 +5,12 @@
     groups: "{{ epc_node_groups | default([], true) }}"
     state: "{{ epc_state }}"
     force: "{{ epc_force }}"
-    wait_timeout: "{{ epc_wait_timeout | default(omit, true) }}"
+    wait_timeout: "{{ epc_wait_timeout if epc_wait_timeout is not none else omit }}"
   register: epc_result
   delegate_to: localhost
   become: false
   vars:
+    cncloud_role: epc
     ansible_become: false
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
