@@ -18,6 +18,13 @@ def way(request):
     return "-e", json.dumps({"cncloud_in_controller": request.param})
 
 
+@pytest.fixture
+def python():
+    """This interpreter under a path without spaces, which Ansible's async wrapper cannot run."""
+    Path("venv").symlink_to(sys.prefix)
+    return os.path.abspath("venv/bin/python")
+
+
 def test_ad_hoc(prod, way):
     command = (
         "ansible",
@@ -78,17 +85,17 @@ def test_text_from_the_cloud_is_never_templated(prod, way):
     assert '"msg": "{{ 6 * 7 }}"' in play(tasks, *way)
 
 
-def test_a_local_task_runs_in_the_controller_unless_it_is_async_or_turned_off(prod):
+def test_a_local_task_runs_in_the_controller_unless_it_is_async_or_turned_off(prod, python):
     tasks = [
         task("ack_node_pool", POOL, name="inside"),
         task("ack_node_pool", POOL, name="turned off", vars={"cncloud_in_controller": "no"}),
         task("ack_node_pool", POOL, name="async", poll=1, **{"async": 60}),
     ]
-    sections = play(tasks, "-vvv").split("TASK [")[1:]
+    sections = play(tasks, "-vvv", vars={"ansible_python_interpreter": python}).split("TASK [")[1:]
     assert [PACKED in section for section in sections] == [False, True, True]
 
 
-def test_another_connection_or_another_user_gets_an_ordinary_module(prod):
+def test_another_connection_or_another_user_gets_an_ordinary_module(prod, python):
     """The plugins here stand in for SSH and sudo. They run the command as it is, on this machine."""
     for kind, source in {
         "connection": "from ansible.plugins.connection import local\nDOCUMENTATION = local.DOCUMENTATION\n"
@@ -99,7 +106,7 @@ def test_another_connection_or_another_user_gets_an_ordinary_module(prod):
     }.items():
         Path(f"{kind}_plugins").mkdir()
         Path(f"{kind}_plugins/stand_in.py").write_text(source)
-    Path("hosts").write_text(f"bastion ansible_connection=stand_in ansible_python_interpreter={sys.executable}\n")
+    Path("hosts").write_text(f"bastion ansible_connection=stand_in ansible_python_interpreter={python}\n")
     tasks = [
         task("ack_node_pool", POOL, delegate_to="bastion"),
         task(

@@ -54,8 +54,8 @@ def test_roles_work_twice_in_a_play_on_other_hosts_and_leak_nothing(cloud):
         role("ack_export", ack_export_cluster="prod", ack_export_dest="prod.yml"),
         {"ansible.builtin.debug": {"msg": f"leaked: {{{{ {leaked} | list }}}}"}},
     ]
-    # No such connection exists, so a task that left the controller would fail.
-    Path("hosts").write_text("[web]\nweb[1:3]\n[web:vars]\nansible_connection=ssh\nansible_ssh_executable=/bin/false\n")
+    # SSH is switched off in the tests, so a task that left the controller would fail.
+    Path("hosts").write_text("[web]\nweb[1:3]\n")
     assert play(tasks, "-i", "hosts", hosts="web", serial=2, become=True).count("leaked: []") == 3
     assert sorted(writes(cloud)) == [
         "AddEpcNodes",

@@ -18,6 +18,7 @@ def environment():
         "ANSIBLE_COLLECTIONS_PATH": str(ROOT / ".build"),
         "ANSIBLE_REMOTE_TMP": str(Path.home() / "remote"),
         "ANSIBLE_ASYNC_DIR": str(Path.home() / "async"),
+        "ANSIBLE_SSH_EXECUTABLE": "/bin/false",  # no mistake in a test can lead off this machine
         "ANSIBLE_NOCOLOR": "1",
         "LC_ALL": "C.UTF-8",
     }
