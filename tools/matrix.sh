@@ -23,7 +23,7 @@ run_on() {
   shift
   python=$(find_python "$@")
   [ -d "$venv" ] || "$python" -m venv "$venv"
-  "$venv/bin/python" -m pip install -q -r tests/requirements/tests.in "ansible-core~=$core.0"
+  "$venv/bin/python" -m pip install -q --no-compile -r tests/requirements/tests.in "ansible-core~=$core.0"
   "$venv/bin/ansible" --version | grep -E "core |python version"
   "$venv/bin/pytest" -q -n 2 --dist worksteal -m "not tooling"
 }

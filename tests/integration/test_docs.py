@@ -28,7 +28,8 @@ def test_a_pages_commands_succeed(prod, page):
     for block in blocks(page, "yaml"):
         Path(block.partition("\n")[0].removeprefix("# ")).write_text(block, encoding="utf-8")
     output = run("sh", "-e", "-c", "\n".join(blocks(page, "sh")))
-    assert "DEPRECATION" not in output
+    # ansible-core 2.16 warns of the task by which it validates a role's arguments itself.
+    assert not re.search(r"DEPRECATION WARNING\]: (?!Using a mapping for `action`)", output)
     assert not re.search(r"declared state\] \*+\n(\[WARNING.*\n|  Waiting.*\n)*skipping", output)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.samples import BUY, CLUSTER, GENERAL, POOL
-from support.shell import run
+from support.shell import play, run
 
 
 def source(cloud_name, **options):
@@ -66,7 +66,7 @@ def test_the_cache_spares_the_cloud(prod):
     first = listed(*ack)
     prod.clouds.calls.clear()
     assert (listed(*ack), list(prod.clouds.calls)) == (first, [])
-    listed(*ack, "--flush-cache")
+    play([], *ack, "--flush-cache")
     assert prod.clouds.calls
 
 
