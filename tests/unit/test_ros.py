@@ -130,7 +130,7 @@ def test_a_parsed_template_reads_like_its_text():
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)) + "Resources: {}"
 BAD = {
     "YAML syntax": ("Resources:\n  A:\n    Type: x\n   Properties: [\n", "at line 4"),
-    "JSON syntax": ('{"Resources": {\n"A": 1,\n}}', "at line 3"),
+    "JSON syntax": ('{"Resources": {\n"A": 1,\n"B" 2}}', "at line 3"),
     "repeated key": ("Resources:\n  A: {}\n  A: {}\n", "repeats the key 'A' at line 3"),
     "nothing": ("\n", "is empty"),
     "a comment in JSON": ('// mine\n{"Resources": {}}', "not valid JSON: Expecting value, at line 1"),
