@@ -53,7 +53,8 @@ def tokens(result):
 
 
 def test_without_credentials_the_sources_are_named_and_nothing_is_asked(cloud, keys, monkeypatch):
-    monkeypatch.delenv("ALIBABA_CLOUD_ECS_METADATA_DISABLED")  # the guard on sockets fails any attempt
+    # Only the vendor's providers ask instance metadata. Reaching for one would now give another message.
+    monkeypatch.setitem(sys.modules, "alibabacloud_credentials.provider", None)
     assert not cloud.failed("ack_cluster_info", saying=[*KEY_VARIABLES, "~/.aliyun/config.json", "OIDC"]).calls
     for name in ("KSYUN_ACCESS_KEY", "KSYUN_SECRET_KEY"):
         monkeypatch.delenv(name)
