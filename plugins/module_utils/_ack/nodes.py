@@ -118,13 +118,13 @@ def plan_nodes(options: Values, pool: Pool, nodes: dict[str, Values]) -> tuple[P
     if concerned:
         if not options["reinstall"]:
             raise Refused(
-                f"instance_ids: attaching {', '.join(concerned)} replaces their system disks. Set reinstall: "
-                "true to go on."
+                f"instance_ids: attaching {', '.join(concerned)} replaces their system disks. "
+                "Set reinstall: true to go on."
             )
         if pool.autoscaled and not options["force"]:
             raise Refused(
-                f"{pool} is autoscaled, which does not go with attached instances. Use another pool, or set force: "
-                "true."
+                f"{pool} is autoscaled, which does not go with attached instances. "
+                "Use another pool, or set force: true."
             )
         plan.update("instance_ids", [], concerned)
         plan.warnings.append(

@@ -63,8 +63,9 @@ class PoolSet:
             pool = self._live(wanted)
             if pool and (wanted["wait"] or (pool.status == "deleting" and wanted["state"] == "present")):
                 yield from at_rest(self.api, partial(self._live, wanted), deleting=wanted["state"] == "absent")
-        for wanted in self._unlisted() if self.purge and self.purge["wait"] else ():
-            yield from at_rest(self.api, partial(self._live, wanted), deleting=True)
+        if self.purge and self.purge["wait"]:
+            for wanted in self._unlisted():
+                yield from at_rest(self.api, partial(self._live, wanted), deleting=True)
 
     def plan(self, addons_to_come: Collection[str] = ()) -> None:
         problems, plans = Problems(), []
@@ -140,8 +141,9 @@ class PoolSet:
         if self.cluster and not run.check_mode:
             deletions = [change for change in due if change.plan.action == "delete"]
             others = [change for change in due if change.plan.action != "delete"]
-            for change in others if deletions else ():
-                change.plan.wanted = change.plan.wanted | {"wait": True}
+            if deletions:  # only waiting shows whether the others succeeded
+                for change in others:
+                    change.plan.wanted = change.plan.wanted | {"wait": True}
             self._side_by_side(others, concurrency)
             if any(change.failure for change in self.changes):
                 for change in deletions:

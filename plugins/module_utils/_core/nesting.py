@@ -39,9 +39,13 @@ class Nesting:
     modules: Mapping[str, str]  # option -> the module whose options it holds
     shared: Sequence[Field]  # a task has one connection, whichever item states it
 
+    @property
+    def _shared_names(self) -> set[str]:
+        return {field.name for field in self.shared}
+
     def lifted(self, given: Document) -> Document:
         """The options, with those of the connection moved from the items to the top."""
-        top, names = dict(given), {field.name for field in self.shared}
+        top, names = dict(given), self._shared_names
 
         def lift(item: object) -> object:
             if not isinstance(item, dict):
@@ -57,13 +61,13 @@ class Nesting:
 
     def with_defaults(self, given: Document, defaults: Mapping[str, Document]) -> Document:
         """Applies a play's `module_defaults` for the inner modules to their items. What the task states beats them."""
-        merged = dict(given)
+        merged, shared = dict(given), self._shared_names
+        stated = given.keys() & {*INHERITED, *shared}
         for option, module in self.modules.items():
             items = given.get(option)
-            stated = {name for name in (*INHERITED, *(field.name for field in self.shared)) if name in given}
             extra = {name: value for name, value in defaults.get(module, {}).items() if name not in stated}
-            merged |= {field.name: extra[field.name] for field in self.shared if field.name in extra}
-            own = {name: value for name, value in extra.items() if all(name != each.name for each in self.shared)}
+            merged |= {name: value for name, value in extra.items() if name in shared}
+            own = {name: value for name, value in extra.items() if name not in shared}
             if isinstance(items, list):
                 merged[option] = [own | item if isinstance(item, dict) else item for item in items]
             elif items and isinstance(items, dict):

@@ -99,8 +99,8 @@ def _plan_removal(plan: GroupPlan, wanted: Values, size: int) -> None:
     going, problems = [node.instance_id or node.id for node in plan.remove], Problems()
     if wanted["state"] == "present" and not wanted["force"]:
         problems.add(
-            f"{plan.subject}: count is {size}, wanted {wanted['count']}, which removes {', '.join(going)}. Set force: "
-            "true to go on."
+            f"{plan.subject}: count is {size}, wanted {wanted['count']}, which removes {', '.join(going)}. "
+            "Set force: true to go on."
         )
     # Only the label tells a bought machine, unless the task itself declares these machines as that group.
     declared_own = "instance_ids" in wanted and all(node.group in (None, wanted.get("name")) for node in plan.remove)
