@@ -1,7 +1,6 @@
 """Every test starts with no credentials, an empty home and no way off this machine."""
 
 import os
-import re
 import socket
 from collections import Counter
 
@@ -13,12 +12,11 @@ pytest.register_assert_rewrite("support")
 from support.collection import internal  # noqa: E402
 from support.rig import Rig, VirtualClock, WatchedClouds  # noqa: E402
 from support.samples import CLUSTER, DETECTOR  # noqa: E402
+from support.shell import FOREIGN_VARIABLES  # noqa: E402
 from support.ways import WAYS  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
-
-FOREIGN_VARIABLES = re.compile(r"(ALIBABA_CLOUD|ALICLOUD|KSYUN|KS|CNCLOUD)_.*|.*_proxy|.*_CA_BUNDLE|SSL_CERT_.*", re.I)
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,7 @@ from ansible.release import __version__ as core_version  # noqa: E402
 
 from support.collection import internal, task_of  # noqa: E402
 from support.samples import BUY, CLUSTER, MACHINES  # noqa: E402
-from support.shell import environment, role, task  # noqa: E402
+from support.shell import FOREIGN_VARIABLES, environment, role, task  # noqa: E402
 
 ROUNDS, LONG_SECONDS = 3, 60  # work that takes longer than this is not repeated
 sandbox = internal("_sandbox.server").Sandbox(None)
@@ -149,7 +149,7 @@ def main():
     print("| Work | Seconds | MB | Calls |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for name in [name for name in os.environ if name.startswith(("ALIBABA_CLOUD", "ALICLOUD", "KSYUN", "KS_"))]:
+        for name in filter(FOREIGN_VARIABLES.fullmatch, list(os.environ)):
             del os.environ[name]
         os.environ.update(HOME=folder, ALIBABA_CLOUD_ECS_METADATA_DISABLED="true", no_proxy="127.0.0.1")
         results = [*drift_checks(), *creations(), *growth()]

@@ -8,9 +8,10 @@ import pytest
 from support.samples import CLUSTER
 from support.shell import run
 from support.stand_ins import serving
+from support.ways import WAYS
 
 
-@pytest.fixture(params=["module", "controller"])
+@pytest.fixture(params=WAYS)
 def rig(new_rig, request):
     rig = new_rig(request.param)
     yield rig

@@ -134,7 +134,7 @@ class Sequence:
             self.rig.ok(step.module, step.options)
 
     def _judge(self, step, result):
-        if any(call.is_write and call.status == 200 for call in result.calls):
+        if result.applied:
             assert result["changed"], "a write was applied and the result says unchanged"
         if not result.get("failed"):
             assert self._matches(step), "the task is green and the cloud does not match"

@@ -50,6 +50,10 @@ class Result(dict):
         return [call.action for call in self.calls if call.is_write]
 
     @property
+    def applied(self):
+        return [call.action for call in self.calls if call.is_write and call.status == 200]
+
+    @property
     def warned(self):
         return "\n".join(self.get("warnings", []))
 
@@ -107,15 +111,15 @@ class Rig:
         self.ok(module, *declarations, **more)
         return result
 
-    def cut_off(self, module, *declarations, after, counting=lambda call: True, **more):
-        """Kills the task once that many of its calls have reached the cloud. None if it was cut off."""
+    def cut_off(self, module, *declarations, after, only_writes=False, **more):
+        """Kills the task once that many calls, or writes, have reached the cloud. None if it was cut off."""
         send = Client._send
 
         def send_or_die(client, call):
             try:
                 return send(client, call)
             finally:
-                if sum(map(counting, self.clouds.calls)) >= after:
+                if sum(call.is_write or not only_writes for call in self.clouds.calls) >= after:
                     raise CutOff
 
         with mock.patch.object(Client, "_send", send_or_die), contextlib.suppress(CutOff):

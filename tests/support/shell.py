@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 import yaml
 
 from .collection import ROOT
+
+FOREIGN_VARIABLES = re.compile(r"(ALIBABA_CLOUD|ALICLOUD|KSYUN|KS|CNCLOUD)_.*|.*_proxy|.*_CA_BUNDLE|SSL_CERT_.*", re.I)
 
 
 def environment():

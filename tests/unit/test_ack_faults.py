@@ -30,15 +30,11 @@ def built(prod):
     return prod
 
 
-def applied(result):
-    return [call.action for call in result.calls if call.is_write and call.status == 200]
-
-
 @pytest.mark.parametrize("kind", PASSING)
 @pytest.mark.parametrize("write", WRITES)
 def test_a_passing_fault_ends_in_one_applied_write(built, write, kind):
     built.inject(kind, "writes", seconds=8)
-    assert len(applied(built.changed(*WRITES[write]))) == 1
+    assert len(built.changed(*WRITES[write]).applied) == 1
     built.ok(*WRITES[write])
 
 
@@ -99,8 +95,8 @@ def test_a_failed_node_does_not_count(prod):
 def test_throttling_and_a_bad_poll_pass_and_a_denial_does_not(cloud):
     cloud.inject("error_before", "DescribeTaskInfo")
     cloud.inject("throttle", count=0, every=3)
-    assert applied(cloud.changed("ack_cluster", CLUSTER)) == ["CreateCluster"]
-    assert applied(cloud.changed("ack_node_pool", POOL, desired_size=1)) == ["CreateClusterNodePool"]
+    assert cloud.changed("ack_cluster", CLUSTER).applied == ["CreateCluster"]
+    assert cloud.changed("ack_node_pool", POOL, desired_size=1).applied == ["CreateClusterNodePool"]
     cloud.heal()
     cloud.inject("denied", count=0)
     assert len(cloud.failed("ack_node_pool", POOL, saying="HTTP 403").calls) == 1
@@ -120,7 +116,7 @@ def test_retries_are_bounded(prod):
 
 def test_a_reply_that_comes_too_late_is_looked_for(prod):
     prod.inject("slow_reply", "writes", seconds=1.5)
-    assert applied(prod.changed("ack_node_pool", POOL, request_timeout=0.5)) == ["CreateClusterNodePool"]
+    assert prod.changed("ack_node_pool", POOL, request_timeout=0.5).applied == ["CreateClusterNodePool"]
 
 
 def test_a_creation_that_shows_very_late_is_not_made_twice(cloud):

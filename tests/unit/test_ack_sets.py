@@ -44,7 +44,7 @@ def test_no_more_pools_are_under_way_than_concurrency_allows(prod):
 def test_a_cluster_that_allows_one_operation_at_a_time_gets_every_pool(prod):
     prod.settings.one_operation, prod.settings.operation_seconds = True, 90
     result = prod.converge("ack_node_pool_set", cluster="prod", pools=pools(6, desired_size=1))
-    assert sum(call.is_write and call.status == 200 for call in result.calls) == 6
+    assert len(result.applied) == 6
 
 
 def test_purging_needs_consent_for_nodes_and_for_an_empty_list(prod):
@@ -138,7 +138,7 @@ def test_a_purge_sees_out_the_deletion_that_an_earlier_run_began(prod):
     prod.settings.operation_seconds = 300
     prod.inject("task_failed", "DeleteClusterNodepool")
     purge = {"cluster": "prod", "pools": pools(1), "purge": True}
-    prod.cut_off("ack_node_pool_set", purge, after=1, counting=lambda call: call.is_write)
+    prod.cut_off("ack_node_pool_set", purge, after=1, only_writes=True)
     prod.changed("ack_node_pool_set", purge)
     assert list(prod.pools()) == ["pool-0"]
 

@@ -204,7 +204,7 @@ def test_a_join_finishes_and_resumes_when_nodes_show_their_machines_late(cloud):
     cloud.settings.late_labels, cloud.settings.operation_seconds = True, 600
     first, second = (JOIN | {"instance_ids": [host], "reinstall": True} for host in cloud.kingsoft.joinable[:2])
     cloud.converge("kce_epc_nodes", first)
-    cloud.cut_off("kce_epc_nodes", second, after=1, counting=lambda call: call.is_write)
+    cloud.cut_off("kce_epc_nodes", second, after=1, only_writes=True)
     assert len(cloud.ok("kce_epc_nodes", second)["nodes"]) == 1
 
 

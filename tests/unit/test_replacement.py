@@ -7,6 +7,7 @@ import itertools
 import pytest
 
 from support.samples import AUTOSCALED, CLUSTER, GENERAL, PASSWORD, POOL, without
+from support.ways import WAYS
 
 OLD = POOL | {
     "key_pair": "ops",
@@ -44,13 +45,13 @@ def test_the_new_pool_takes_the_settings_the_work_and_the_name(cloud, size):
     cloud.ok("ack_node_pool", OLD, size, NEW)
 
 
-@pytest.mark.parametrize("way", ["module", "controller"])
+@pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("size", SIZES.values(), ids=SIZES)
 def test_a_replacement_that_is_cut_off_after_any_write_ends_the_same(new_rig, way, size):
     for writes in itertools.count(1):
         rig = new_rig(way)
         ready = with_old_pool(rig, size)
-        if rig.cut_off("ack_node_pool_replace", REPLACE, after=writes, counting=lambda call: call.is_write):
+        if rig.cut_off("ack_node_pool_replace", REPLACE, after=writes, only_writes=True):
             break
         assert rig.run("ack_node_pool_replace", REPLACE).get("msg") is None
         rig.ok("ack_node_pool_replace", REPLACE)
@@ -71,7 +72,7 @@ def test_the_old_pool_is_untouched_when_the_new_one_is_not_healthy(cloud, kind):
 
 def test_nodes_that_are_healthy_and_not_ready_do_not_count(cloud):
     with_old_pool(cloud, SIZES["fixed"])
-    cloud.cut_off("ack_node_pool_replace", REPLACE, after=1, counting=lambda call: call.is_write)
+    cloud.cut_off("ack_node_pool_replace", REPLACE, after=1, only_writes=True)
     cloud.wait()
     cloud.pool("general-replacement").nodes[0]["node_status"] = "NotReady"
     assert not cloud.failed("ack_node_pool_replace", REPLACE, wait_timeout=60, saying=["5 Ready nodes", "4 now"]).writes
@@ -79,7 +80,7 @@ def test_nodes_that_are_healthy_and_not_ready_do_not_count(cloud):
 
 def test_a_drift_run_does_not_undo_a_replacement_under_way(cloud):
     with_old_pool(cloud, SIZES["fixed"])
-    cloud.cut_off("ack_node_pool_replace", REPLACE, after=2, counting=lambda call: call.is_write)
+    cloud.cut_off("ack_node_pool_replace", REPLACE, after=2, only_writes=True)
     cloud.wait()
     cloud.refused("ack_node_pool", OLD, desired_size=5, saying="is replacing it")
     assert "is not purged" in cloud.ok("ack_node_pool_set", cluster="prod", pools=[OLD], purge=True, force=True).warned

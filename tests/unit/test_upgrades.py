@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from support.samples import CLUSTER, GENERAL, MACHINES, POOL, SERVERLESS
+from support.ways import WAYS
 
 V32, V33, V34 = "1.32.1-aliyun.1", "1.33.3-aliyun.1", "1.34.1-aliyun.1"
 WALK = {"cluster": "prod", "kubernetes_version": "1.34", "node_pools": [{"name": "web", "max_parallelism": 3}]}
@@ -65,7 +66,7 @@ def test_a_new_image_needs_consent_to_wipe_the_nodes(prod):
 def test_a_runtime_upgrade_that_was_cut_off_after_the_template_is_finished(prod):
     prod.changed("ack_node_pool", POOL, desired_size=2)
     wanted = GENERAL | {"runtime_version": "2.1.4"}
-    assert prod.cut_off("ack_node_pool_upgrade", wanted, after=1, counting=lambda call: call.is_write) is None
+    assert prod.cut_off("ack_node_pool_upgrade", wanted, after=1, only_writes=True) is None
     assert "UpgradeClusterNodepool" in prod.converge("ack_node_pool_upgrade", wanted).writes
     assert prod.pool().record["scaling_group"]["tags"] == []
 
@@ -111,12 +112,12 @@ def test_the_walk_stops_at_a_failure_and_a_rerun_goes_on(cloud, action, reached)
     assert versions(cloud) == [V34] * 3
 
 
-@pytest.mark.parametrize("way", ["module", "controller"])
+@pytest.mark.parametrize("way", WAYS)
 def test_a_walk_that_is_cut_off_after_any_write_ends_the_same(new_rig, way):
     for writes in itertools.count(1):
         rig = two_pools(new_rig(way))
         rig.settings.operation_seconds = 20
-        if rig.cut_off("ack_cluster_upgrade", WALK, after=writes, counting=lambda call: call.is_write):
+        if rig.cut_off("ack_cluster_upgrade", WALK, after=writes, only_writes=True):
             break
         rerun = rig.run("ack_cluster_upgrade", WALK)
         assert (rerun.get("msg"), len(rerun.writes), versions(rig)) == (None, 6 - writes, [V34] * 3)
