@@ -100,7 +100,7 @@ class NodeInventory(BaseInventoryPlugin, Constructable, Cacheable):
             hosts: list[Values] = plain(recalled)
             return hosts
         regions = [options | {"region": region} for region in options.get("regions", [])] or [options]
-        with run.cleanup, turns.taken():
+        with run.cleanup, turns.turn:
             listings = turns.map(partial(self.list_region, run), regions)
         hosts = [host for more, _clusters in listings for host in more]
         found = {name for _more, clusters in listings for name in clusters}

@@ -7,7 +7,6 @@ while it waits for a reply, sleeps, or waits for other threads.
 from __future__ import annotations
 
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -30,16 +29,8 @@ class Turns(Clock):
     """Also the clock of the threads' Run, so that one thread's pause does not stop the others."""
 
     def __init__(self) -> None:
-        self.turn = threading.Lock()
+        self.turn = threading.Lock()  # the first thread takes it around all of the work
         self.in_flight = threading.Semaphore(IN_FLIGHT)
-
-    @contextmanager
-    def taken(self) -> Iterator[None]:
-        """For the first thread, around all of the work."""
-        # A Client hides this warning around each call, which overlapping calls would undo for each other.
-        with self.turn, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Unverified HTTPS request")
-            yield
 
     @contextmanager
     def waiting(self) -> Iterator[None]:

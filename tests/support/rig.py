@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 from . import audit
@@ -21,6 +22,11 @@ class VirtualClock:
 
     def sleep(self, seconds):
         self.time += seconds
+
+    def meanwhile(self, work):
+        """Done before the caller goes on, so that calls keep one order, and an early reply is as old as can be."""
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(work)
 
 
 class WatchedClouds(Clouds):

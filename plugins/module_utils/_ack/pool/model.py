@@ -25,11 +25,11 @@ _TAGS = tuple(field for field in POOL_FIELDS if field.name == "tags")
 class Pool(Resource):
     READY = "active"
 
-    @property
+    @cached_property
     def id(self) -> str:
         return text_at(self.raw, "nodepool_info.nodepool_id")
 
-    @property
+    @cached_property
     def name(self) -> str:
         return text_at(self.raw, "nodepool_info.name")
 
@@ -91,7 +91,7 @@ class Pool(Resource):
             management["upgrade_config"]["auto_upgrade"] = management["auto_upgrade"]
         return values
 
-    @property
+    @cached_property
     def lacking(self) -> list[DetailField]:
         """The settings that only its own record can tell."""
         return [field for field in DETAIL_FIELDS if field.raw_value(self.raw) is None]
@@ -134,19 +134,22 @@ class Pools:
 
     def __init__(self, api: AckApi, cluster_id: str) -> None:
         self.api, self.cluster_id = api, cluster_id
-        self._indexed: object = self
+        self._indexed: tuple[str, int] | None = None  # the cluster, and the round of its listing
         self._by_id: dict[str, Pool] = {}
         self._by_name: dict[str, list[Pool]] = {}
+
+    def ask_early(self) -> None:
+        self.api.ask_early(self.api.call("DescribeClusterNodePools", self.cluster_id))
 
     def all(self) -> dict[str, Pool]:
         if not self.cluster_id:
             return {}
-        reply = self.api.find(NO_CLUSTER, "DescribeClusterNodePools", self.cluster_id)
-        if reply is not self._indexed:
+        if self._indexed != (listing := (self.cluster_id, self.api.run.epoch)):
+            reply = self.api.find(NO_CLUSTER, "DescribeClusterNodePools", self.cluster_id)
             if reply is not None and reply.get("nodepools") is None:
                 self._refuse_false_emptiness()
             pools = self._with_counts([pool for pool in map(Pool, as_documents(dig(reply, "nodepools"))) if pool.id])
-            self._indexed, self._by_id, self._by_name = reply, {pool.id: pool for pool in pools}, {}
+            self._indexed, self._by_id, self._by_name = listing, {pool.id: pool for pool in pools}, {}
             for pool in pools:
                 self._by_name.setdefault(pool.name, []).append(pool)
         return self._by_id

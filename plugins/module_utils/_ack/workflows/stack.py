@@ -28,6 +28,15 @@ if TYPE_CHECKING:
 
 
 @dataclass
+class Declaration:
+    """All that a task says of one cluster."""
+
+    cluster: ClusterOptions | None = None  # None for one that is only referred to
+    pools: list[PoolOptions] = field(default_factory=list)
+    addons: list[AddonOptions] = field(default_factory=list)
+
+
+@dataclass
 class Stack:
     api: AckApi
     reference: str  # the cluster's name or ID
@@ -50,7 +59,7 @@ class Stack:
 
     def observe(self) -> None:
         if self.declared:
-            self.driver = observe(self.scope, self.declared)
+            self.driver = observe(self.scope, self.declared, with_pools=bool(self.pools) and not self.absent)
             return
         lock_cluster(self.api, self.reference, self.timeout)
         cluster = find_cluster(self.api, self.reference)

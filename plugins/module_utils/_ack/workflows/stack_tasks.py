@@ -27,9 +27,8 @@ from ..fields import WAITING
 from ..policy.fields import POLICY_FIELDS
 from ..pool.set import all_retained, checked_pools
 from ..pool.tasks import CONCURRENCY, POOL_ITEMS
-from .stack import Stack
+from .stack import Declaration, Stack
 from .stack_parts import PARTS
-from .template import Declaration, from_template, template_outputs
 
 if TYPE_CHECKING:
     from ..options import AckStackOptions
@@ -125,19 +124,29 @@ def _pod_networks(stacks: Sequence[Stack]) -> list[str]:
     return [stack.declared.get("pod_cidr", "") for stack in stacks if stack.declared]
 
 
-def _manage(run: Run, given: AckStackOptions) -> None:
-    options = _checked(given)
-    api = AckApi(run, options)
-    conversion, declarations = from_template(api, options) if "template" in options else (None, _declared(options))
+def _carry_out(api: AckApi, options: AckStackOptions, declarations: dict[str, Declaration]) -> list[Stack]:
     stacks: list[Stack] = []
 
     def converge() -> None:
         stacks[:] = _stacks(api, options, declarations)
-        _converge(run, options, stacks)
+        _converge(api.run, options, stacks)
 
-    replanning(run, converge)
-    has_outputs = conversion and options["state"] == "present"
-    run.result["outputs"] = template_outputs(api, conversion, stacks) if conversion and has_outputs else {}
+    replanning(api.run, converge)
+    return stacks
+
+
+def _manage(run: Run, given: AckStackOptions) -> None:
+    options = _checked(given)
+    api = AckApi(run, options)
+    if "template" not in options:
+        _carry_out(api, options, _declared(options))
+        run.result["outputs"] = {}
+        return
+    from .template import from_template, template_outputs  # only a template pays for loading the ROS reader
+
+    conversion, declarations = from_template(api, options)
+    stacks = _carry_out(api, options, declarations)
+    run.result["outputs"] = template_outputs(api, conversion, stacks) if options["state"] == "present" else {}
 
 
 _MODULES = {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,19 +21,10 @@ from ..pool.tasks import POOL_ITEMS
 from ..ros.convert import Conversion, convert
 from ..ros.load import load_file
 from .info import outputs_of
-from .stack import Stack
+from .stack import Declaration, Stack
 
 if TYPE_CHECKING:
-    from ..options import AckStackOptions, AddonOptions, ClusterOptions, PoolOptions
-
-
-@dataclass
-class Declaration:
-    """All that a task says of one cluster."""
-
-    cluster: ClusterOptions | None = None  # None for one that is only referred to
-    pools: list[PoolOptions] = field(default_factory=list)
-    addons: list[AddonOptions] = field(default_factory=list)
+    from ..options import AckStackOptions
 
 
 def from_template(api: AckApi, options: AckStackOptions) -> tuple[Conversion, dict[str, Declaration]]:

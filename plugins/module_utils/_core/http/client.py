@@ -7,7 +7,7 @@ import random
 import re
 import time
 import traceback
-import warnings
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeAlias
@@ -16,11 +16,11 @@ from ..documents import Document, as_document, as_documents, as_int, text_at
 from ..engine.run import Run
 from ..errors import Bug, CloudError, Failure, MissingLibrary, NoAnswer, Unreachable, Unusable
 from ..schema.fields import Options
-from .connection import is_loopback, trusted_certificates
+from .connection import allow_unverified, is_loopback, trusted_certificates
 
 try:
     import requests
-    from urllib3.exceptions import ConnectTimeoutError, InsecureRequestWarning, ProxyError
+    from urllib3.exceptions import ConnectTimeoutError, ProxyError
 except ImportError:
     HAS_REQUESTS = False
 else:
@@ -49,6 +49,8 @@ class Client:
     def __init__(self, run: Run, options: Options) -> None:
         if not HAS_REQUESTS:
             raise MissingLibrary("requests")
+        if not options["validate_certs"]:
+            allow_unverified()
         self.run = run
         self.retries: int = options["retries"]
         self.skew: float | None = None  # how far this machine's clock is ahead of the cloud's
@@ -57,6 +59,7 @@ class Client:
         self._session = run.cleanup.enter_context(requests.Session())
         self._proxies: dict[str, dict[str, str]] = {}
         self._reads: dict[str, Any] = {}
+        self._early: dict[tuple[int, str], Future[requests.Response]] = {}
         self._epoch = run.epoch
         run.clients.append(self)
 
@@ -96,6 +99,14 @@ class Client:
             raise self._reads[key]
         return self._reads[key]
 
+    def ask_early(self, call: Call) -> None:
+        """Sends a read that is about to be needed, and does not wait. Only a read in this round gets its reply."""
+        if self.run.asks_early:
+            request = self.sign(call)
+            reply = self.run.clock.meanwhile(lambda: self._transmit(call, request))
+            self._early[self.run.epoch, repr(call)] = reply
+            self.run.cleanup.callback(wait, [reply])
+
     def write(self, call: Call) -> Document:
         """Sent again only when it is certain that it had no effect. Otherwise raises NoAnswer."""
         if self.run.check_mode:
@@ -133,18 +144,19 @@ class Client:
             attempt += 1
 
     def _send(self, call: Call) -> requests.Response:
-        request = self.sign(call)
+        early = self._early.pop((self.run.epoch, repr(call)), None) if self._early else None
+        return early.result() if early else self._transmit(call, self.sign(call))
+
+    def _transmit(self, call: Call, request: Wire) -> requests.Response:
         request.headers.update({"Accept": "application/json", "User-Agent": USER_AGENT})
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", InsecureRequestWarning)
-                return self._session.send(
-                    request,
-                    timeout=self._timeout,
-                    verify=call.endpoint.startswith("http://") or trusted_certificates(self._options),
-                    proxies=self._proxies_for(call.endpoint),
-                    allow_redirects=False,
-                )
+            return self._session.send(
+                request,
+                timeout=self._timeout,
+                verify=call.endpoint.startswith("http://") or trusted_certificates(self._options),
+                proxies=self._proxies_for(call.endpoint),
+                allow_redirects=False,
+            )
         except requests.RequestException as error:
             raise self._network_failure(call, error) from None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -109,6 +110,11 @@ def checked_endpoint(url: str, options: Options) -> str:
             "Use https://, or set allow_http: true."
         )
     return url
+
+
+def allow_unverified() -> None:
+    """For a user who turned the check of certificates off. Doing this around each call would be unsafe in threads."""
+    warnings.filterwarnings("ignore", "Unverified HTTPS request")
 
 
 def trusted_certificates(options: Options) -> bool | str:

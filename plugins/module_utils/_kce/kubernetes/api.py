@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from typing import TYPE_CHECKING, Any
 
 from ..._core.documents import Document, as_documents, dig, text_at
@@ -87,16 +86,14 @@ class KubeApi(Client):
     def _send(self, call: Call) -> requests.Response:
         import requests
         from kubernetes import client
-        from urllib3.exceptions import HTTPError, InsecureRequestWarning
+        from urllib3.exceptions import HTTPError
 
         group, method = METHODS[call.action]
         send = getattr(getattr(client, group)(self._client), method)
         arguments = call.query | ({"body": call.body} if call.body else {})
         response = requests.Response()
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", InsecureRequestWarning)
-                reply = send(**arguments, _preload_content=False, _request_timeout=(self._timeout, self._timeout))
+            reply = send(**arguments, _preload_content=False, _request_timeout=(self._timeout, self._timeout))
             response.status_code, response._content = reply.status, reply.data
         except client.ApiException as error:
             if not error.status:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..._core.documents import Document, as_document, as_documents, dig, text_at
 from ..._core.engine.run import Run
 from ..._core.errors import MissingLibrary, Refused
-from ..._core.http.connection import is_loopback
+from ..._core.http.connection import allow_unverified, is_loopback
 from .fields import LONGEST_KUBECONFIG
 
 if TYPE_CHECKING:
@@ -55,6 +55,8 @@ def open_client(run: Run, kubeconfig: str | Document) -> ApiClient:
             library._cleanup_temp_files()  # or older versions would hand the next load a file that is gone
     run.hide(*(header.partition(" ")[2] for header in settings.api_key.values()))
     settings.ssl_ca_cert = settings.cert_file = settings.key_file = None
+    if not settings.verify_ssl:
+        allow_unverified()
     settings.retries = False  # also keeps credentials from following a redirect
     if is_loopback(settings.host) and not is_loopback(settings.proxy or ""):
         settings.proxy = None
