@@ -101,6 +101,22 @@ def test_a_template_is_data_and_its_secrets_stay_out_of_the_log(cloud):
     assert f"{cloud.cluster('shop-prod').id}/np" in output
 
 
+def test_a_template_is_sought_where_ansible_users_keep_files(cloud):
+    places = ["here.yml", "site/beside.yml", "site/templates/templated.yml", "site/roles/own/files/of_a_role.yml"]
+    for place in (*places, "site/here.yml"):
+        Path(place).parent.mkdir(parents=True, exist_ok=True)
+        Path(place).write_text("Resources: {Net: {Type: ALIYUN::ECS::VPC}}")
+    tasks = [
+        {"import_role": {"name": "cncloud.k8s.ack"}, "vars": {"ack_template": Path(place).name}, "ignore_errors": True}
+        for place in places
+    ]
+    Path("site/roles/own/tasks").mkdir()
+    Path("site/roles/own/tasks/main.yml").write_text(json.dumps(tasks))
+    Path("site/play.yml").write_text("[{hosts: localhost, gather_facts: false, roles: [own]}]")
+    output = run("ansible-playbook", "site/play.yml")
+    assert [place for place in places if f"{Path(place).resolve()} declares no ACK cluster" not in output] == []
+
+
 def test_an_export_gives_a_clean_check(prod):
     prod.changed("ack_node_pool", POOL, user_data="echo {{ 6 * 7 }}\n", tags={"部门": "1.30"})
     playbook("ack_export", {"ack_export_cluster": "prod", "ack_export_dest": "prod.yml"})

@@ -7,22 +7,18 @@
     autoscaler: "{{ ack_autoscaler }}"
     policies: "{{ ack_policies }}"
     access: "{{ ack_access }}"
-    # Relative to the current folder, or else to the playbook or the calling role, or their files or templates.
-    template: >-
-      {{ ack_template and ((ack_template | expanduser | realpath) if (ack_template | expanduser) is file
-      else (query('first_found', [ack_template, 'files/' ~ ack_template, 'templates/' ~ ack_template], skip=true)
-      + [ack_template]) | first) }}
+    template: "{{ ack_template }}"
     template_parameters: "{{ ack_template_parameters }}"
     state: "{{ ack_state }}"
     purge_node_pools: "{{ ack_purge_node_pools }}"
     force: "{{ ack_force }}"
-    concurrency: "{{ ack_concurrency if ack_concurrency is not none else omit }}"
-    wait_timeout: "{{ ack_wait_timeout if ack_wait_timeout is not none else omit }}"
-    region: "{{ ack_region if ack_region is not none else omit }}"
-    plan_out: "{{ ack_plan_out if ack_plan_out is not none else omit }}"
-    approved_plan: "{{ ack_approved_plan if ack_approved_plan is not none else omit }}"
-    limits: "{{ ack_limits if ack_limits is not none else omit }}"
-    preflight: "{{ ack_preflight if ack_preflight is not none else omit }}"
+    concurrency: "{{ ack_concurrency if ack_concurrency != none else omit }}"
+    wait_timeout: "{{ ack_wait_timeout if ack_wait_timeout != none else omit }}"
+    region: "{{ ack_region if ack_region != none else omit }}"
+    plan_out: "{{ ack_plan_out if ack_plan_out != none else omit }}"
+    approved_plan: "{{ ack_approved_plan if ack_approved_plan != none else omit }}"
+    limits: "{{ ack_limits if ack_limits != none else omit }}"
+    preflight: "{{ ack_preflight if ack_preflight != none else omit }}"
   register: ack_result
   delegate_to: localhost
   become: false

@@ -4,7 +4,7 @@
     cluster: "{{ ack_export_cluster }}"
     dest: "{{ ack_export_dest and (ack_export_dest | expanduser | realpath) }}"
     force: "{{ ack_export_force }}"
-    region: "{{ ack_export_region if ack_export_region is not none else omit }}"
+    region: "{{ ack_export_region if ack_export_region != none else omit }}"
   register: ack_export_result
   delegate_to: localhost
   become: false

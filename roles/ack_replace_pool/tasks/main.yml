@@ -7,12 +7,12 @@
     batch_size: "{{ ack_replace_pool_batch_size }}"
     force: "{{ ack_replace_pool_force }}"
     delete_instances: "{{ ack_replace_pool_delete_instances }}"
-    wait_timeout: "{{ ack_replace_pool_wait_timeout if ack_replace_pool_wait_timeout is not none else omit }}"
-    region: "{{ ack_replace_pool_region if ack_replace_pool_region is not none else omit }}"
-    plan_out: "{{ ack_replace_pool_plan_out if ack_replace_pool_plan_out is not none else omit }}"
-    approved_plan: "{{ ack_replace_pool_approved_plan if ack_replace_pool_approved_plan is not none else omit }}"
-    limits: "{{ ack_replace_pool_limits if ack_replace_pool_limits is not none else omit }}"
-    preflight: "{{ ack_replace_pool_preflight if ack_replace_pool_preflight is not none else omit }}"
+    wait_timeout: "{{ ack_replace_pool_wait_timeout if ack_replace_pool_wait_timeout != none else omit }}"
+    region: "{{ ack_replace_pool_region if ack_replace_pool_region != none else omit }}"
+    plan_out: "{{ ack_replace_pool_plan_out if ack_replace_pool_plan_out != none else omit }}"
+    approved_plan: "{{ ack_replace_pool_approved_plan if ack_replace_pool_approved_plan != none else omit }}"
+    limits: "{{ ack_replace_pool_limits if ack_replace_pool_limits != none else omit }}"
+    preflight: "{{ ack_replace_pool_preflight if ack_replace_pool_preflight != none else omit }}"
   register: ack_replace_pool_result
   delegate_to: localhost
   become: false

@@ -6,12 +6,12 @@
     node_pools: "{{ ack_upgrade_node_pools }}"
     max_parallelism: "{{ ack_upgrade_max_parallelism }}"
     force: "{{ ack_upgrade_force }}"
-    wait_timeout: "{{ ack_upgrade_wait_timeout if ack_upgrade_wait_timeout is not none else omit }}"
-    region: "{{ ack_upgrade_region if ack_upgrade_region is not none else omit }}"
-    plan_out: "{{ ack_upgrade_plan_out if ack_upgrade_plan_out is not none else omit }}"
-    approved_plan: "{{ ack_upgrade_approved_plan if ack_upgrade_approved_plan is not none else omit }}"
-    limits: "{{ ack_upgrade_limits if ack_upgrade_limits is not none else omit }}"
-    preflight: "{{ ack_upgrade_preflight if ack_upgrade_preflight is not none else omit }}"
+    wait_timeout: "{{ ack_upgrade_wait_timeout if ack_upgrade_wait_timeout != none else omit }}"
+    region: "{{ ack_upgrade_region if ack_upgrade_region != none else omit }}"
+    plan_out: "{{ ack_upgrade_plan_out if ack_upgrade_plan_out != none else omit }}"
+    approved_plan: "{{ ack_upgrade_approved_plan if ack_upgrade_approved_plan != none else omit }}"
+    limits: "{{ ack_upgrade_limits if ack_upgrade_limits != none else omit }}"
+    preflight: "{{ ack_upgrade_preflight if ack_upgrade_preflight != none else omit }}"
   register: ack_upgrade_result
   delegate_to: localhost
   become: false

@@ -3,16 +3,16 @@
   cncloud.k8s.kce_epc_node_set:
     cluster: "{{ epc_cluster }}"
     groups: "{{ epc_node_groups | default([], true) }}"
-    kubeconfig: "{{ epc_kubeconfig if epc_kubeconfig is not none else omit }}"
-    drain: "{{ epc_drain if epc_drain is not none else omit }}"
+    kubeconfig: "{{ epc_kubeconfig if epc_kubeconfig != none else omit }}"
+    drain: "{{ epc_drain if epc_drain != none else omit }}"
     state: "{{ epc_state }}"
     force: "{{ epc_force }}"
-    wait_timeout: "{{ epc_wait_timeout if epc_wait_timeout is not none else omit }}"
-    region: "{{ epc_region if epc_region is not none else omit }}"
-    plan_out: "{{ epc_plan_out if epc_plan_out is not none else omit }}"
-    approved_plan: "{{ epc_approved_plan if epc_approved_plan is not none else omit }}"
-    limits: "{{ epc_limits if epc_limits is not none else omit }}"
-    preflight: "{{ epc_preflight if epc_preflight is not none else omit }}"
+    wait_timeout: "{{ epc_wait_timeout if epc_wait_timeout != none else omit }}"
+    region: "{{ epc_region if epc_region != none else omit }}"
+    plan_out: "{{ epc_plan_out if epc_plan_out != none else omit }}"
+    approved_plan: "{{ epc_approved_plan if epc_approved_plan != none else omit }}"
+    limits: "{{ epc_limits if epc_limits != none else omit }}"
+    preflight: "{{ epc_preflight if epc_preflight != none else omit }}"
   register: epc_result
   delegate_to: localhost
   become: false
