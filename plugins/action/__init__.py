@@ -1,12 +1,12 @@
-"""Lets Python keep the compiled form of our module_utils.
-
-Ansible's own loader compiles a collection's files again for every command, which took longer than a drift check.
-"""
+"""Makes the collection quick to load. Ansible imports this before any of our action plugins."""
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from importlib.abc import MetaPathFinder
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from types import ModuleType
@@ -15,6 +15,8 @@ _OURS = f"{__name__.rpartition('.')[0]}.module_utils."
 
 
 class _StandardLoading(MetaPathFinder):
+    """Keeps the compiled form of our module_utils. Ansible's loader would compile them again for every command."""
+
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not (name.startswith(_OURS) and path):
             return None
@@ -22,3 +24,9 @@ class _StandardLoading(MetaPathFinder):
 
 
 sys.meta_path.insert(0, _StandardLoading())
+# What is loaded by now stays. Searching it for garbage would slow our imports, each task's fork and the command's end.
+gc.freeze()
+# A new thread's stack is empty. At the depth of Ansible's, Python 3.11 can map and free a piece of its stack thousands
+# of times while urllib3 compiles its patterns, which takes 40 to 80 ms. If the library is missing, a task says so.
+with ThreadPoolExecutor(1) as _thread:
+    _thread.submit(import_module, "requests")

@@ -38,8 +38,7 @@ def _with_full_plan_paths(arguments: Document) -> Document:
     return arguments | {name: os.path.abspath(os.path.expanduser(path)) for name, path in files.items()}
 
 
-# What is loaded by now stays. Searching it for garbage would slow each task's fork, and the command's end.
-gc.freeze()
+gc.freeze()  # see action/__init__.py
 
 
 class InController(ActionBase):

@@ -49,7 +49,7 @@ def near_misses(owner: str, variables: Mapping[str, Any]) -> list[str]:
     defaults = _defaults(owner) | dict.fromkeys(EVERYWHERE)
     warnings = []
     for name in variables:
-        if name in defaults or RESULTS.fullmatch(name):
+        if name in defaults or name.startswith("ansible_") or RESULTS.fullmatch(name):
             continue
         meant = _meant(str(name), owner, tuple(defaults))
         # With the right name set too, the other is the user's own, as in ack_cluster: "{{ ack_clusters[0] }}".

@@ -11,6 +11,7 @@ import json
 import re
 import uuid
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -66,6 +67,7 @@ class Secrets:
         """A copy that is fit to show."""
         hidden = sorted(self._hidden, key=len, reverse=True)
 
+        @cache  # a hundred pools have much the same texts
         def mask_text(key: str, text: str) -> str:
             masked = _TOKEN.sub(MASK, text)
             if any(secret in masked for secret in hidden) and not _NAMES_AND_IDS.fullmatch(key):
@@ -96,7 +98,7 @@ def _without(secrets: Iterable[str], text: str) -> str:
 def _rewritten(value: Any, rewrite: Callable[[str, str], Any], key: str = "") -> Any:
     """`rewrite` gets each text, after the key that it stands under."""
     if isinstance(value, dict):
-        return {name: _rewritten(item, rewrite, str(name)) for name, item in value.items()}
+        return {name: None if item is None else _rewritten(item, rewrite, str(name)) for name, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [_rewritten(item, rewrite, key) for item in value]
     return rewrite(key, value) if isinstance(value, str) else value

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from ansible.module_utils.common.validation import check_type_dict
@@ -216,7 +217,7 @@ class Blocks(Kind):
     most: int = 100
     ansible_type = "list"
 
-    @property
+    @cached_property
     def _block(self) -> Block:
         return Block(self.fields)
 
