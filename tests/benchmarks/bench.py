@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from ansible.release import __version__ as core_version
-from benchmarks.harness import build, fresh_clouds, measure, play, pools, sandbox
+from benchmarks.harness import Work, build, fresh_clouds, in_turns, measure, play, playbook, pools, sandbox
 
 from support.samples import BUY, CLUSTER
 from support.shell import FOREIGN_VARIABLES, role, task
@@ -74,7 +74,7 @@ def inventory(cloud, nodes, latency=0):
     sandbox.clouds.world.settings.latency = latency
     Path(f"{cloud}.yml").write_text(f"plugin: cncloud.k8s.{cloud}\n")
     command = ["ansible-inventory", "-i", f"{cloud}.yml", "--list"]
-    return measure(f"Inventory `{cloud}`, {nodes:,} nodes{FAR if latency else ''}", command, "ansible_host")
+    return measure(Work(f"Inventory `{cloud}`, {nodes:,} nodes{FAR if latency else ''}", command, "ansible_host"))
 
 
 def growth():
@@ -102,7 +102,8 @@ def bare_metal():
 
 
 def fleet(count):
-    fresh_clouds()
+    """Adds the clusters to those that the sandbox holds."""
+    sandbox.clouds.world.settings.latency = 0
     names = [f"cluster-{number:03}" for number in range(count)]
     for name in names:
         build(
@@ -116,15 +117,19 @@ def fleet(count):
     group = {"hosts": dict.fromkeys(names), "vars": {"ack_cluster": cluster, "ack_node_pools": pools(10)}}
     Path("fleet.json").write_text(json.dumps({"ack_clusters": group}))
     command = ["ansible-playbook", "cncloud.k8s.fleet", "-i", "fleet.json", "--check", "-e", "fleet_report=report"]
-    return measure(f"`fleet`, {count} clusters of 10 pools{FAR}", command, f"{count} in step")
+    return Work(f"`fleet`, {count} clusters of 10 pools{FAR}", command, f"{count} in step")
 
 
 def far_away():
-    fresh_clouds(pools(100), latency=LATENCY)
-    debug = play("1 `debug` task", [{"debug": {"msg": "hello"}}])
-    ours = play(f"Role `ack`, 100 pools{FAR}", [role("ack")], ack_cluster=CLUSTER, ack_node_pools=pools(100))
+    fresh_clouds(pools(100))
+    debug, ours, small = in_turns(
+        playbook("1 `debug` task", [{"debug": {"msg": "hello"}}]),
+        playbook(f"Role `ack`, 100 pools{FAR}", [role("ack")], ack_cluster=CLUSTER, ack_node_pools=pools(100)),
+        fleet(50),
+    )
+    fresh_clouds()
+    large = measure(fleet(500))
     yield f"Role with 100 pools{FAR}, against 1 `debug` task", ours.seconds / debug.seconds, 1.7
-    small, large = fleet(50), fleet(500)
     yield "Fleet of 50, against 1 `debug` task", small.seconds / debug.seconds, 3
     yield "Calls for each cluster of a fleet", small.calls / 50, 3
     yield "Fleet of 500, against 50", large.seconds / small.seconds, 10
