@@ -51,6 +51,8 @@ class Run:
     secrets: Secrets = field(default_factory=Secrets)
     cleanup: ExitStack = field(default_factory=ExitStack)
     clients: list[Any] = field(default_factory=list)  # a fleet looks on through them, and so shares their reads
+    # The listings, as sets of IDs, that two passes agreed on. Polling such a one takes a single pass.
+    confirmed: set[frozenset[str]] = field(default_factory=set)
     wrote_at: float | None = None  # when a write last may have taken effect
     epoch: int = 0  # reads are shared until this moves on
 

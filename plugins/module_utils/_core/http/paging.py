@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -14,7 +13,6 @@ MOST_PAGES = 5000
 MOST_PASSES = 5
 BLANK_PASSES = 3  # how often a listing must come back with neither entries nor count to be taken as empty
 PAUSE_SECONDS = 0.5
-_CONFIRMED: dict[int, set[frozenset[str]]] = {}
 
 # Takes the page's number, from 1, and how many entries came before it. Gives its entries and the total, if stated.
 Page = Callable[[int, int], "tuple[list[Document], int | None]"]
@@ -57,14 +55,6 @@ def _read_pass(page: Page, identity: tuple[str, ...]) -> _Pass:
     return reading
 
 
-def _confirmed(run: Run) -> set[frozenset[str]]:
-    """The sets of IDs that two passes of this run agreed on. Polling such a listing takes one pass each time."""
-    if id(run) not in _CONFIRMED:
-        _CONFIRMED[id(run)] = set()
-        weakref.finalize(run, _CONFIRMED.pop, id(run))
-    return _CONFIRMED[id(run)]
-
-
 def every_page(run: Run, what: str, page: Page, *identity: str) -> list[Document]:
     """`identity` names the fields that tell entries apart; the first that is set counts.
 
@@ -83,8 +73,8 @@ def every_page(run: Run, what: str, page: Page, *identity: str) -> list[Document
         elif reading.adds_up:
             if reading.pages == 1:
                 return list(reading.found.values())
-            if ids in _confirmed(run) or (earlier is not None and earlier <= ids):
-                _confirmed(run).add(ids)
+            if ids in run.confirmed or (earlier is not None and earlier <= ids):
+                run.confirmed.add(ids)
                 return list(reading.found.values())
             earlier = ids
             run.refresh()
