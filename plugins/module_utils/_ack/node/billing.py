@@ -8,10 +8,10 @@ from ..._core.engine.draft import Draft
 from ..._core.engine.driver import Work
 from ..._core.errors import CloudError, Failure
 from ..._core.schema.fields import Values
+from ..._core.words import listed
 from ..client.api import NO_CLUSTER, AckApi
 from .model import ids_of, list_nodes, nodes_by_id
 
-MOST_IDS_SHOWN = 20
 MAY_STAY = "may_be_retained"  # in a plan's details: subscription machines of which the cloud picks those that leave
 
 
@@ -58,11 +58,6 @@ def note_shrink(draft: Draft, nodes: Sequence[Values], count: int, *, stopped: b
 
 def _subscribed(nodes: Sequence[Values]) -> list[str]:
     return ids_of([node for node in nodes if node["instance_charge_type"] == "PrePaid"])
-
-
-def listed(instance_ids: Sequence[str]) -> str:
-    more = len(instance_ids) - MOST_IDS_SHOWN
-    return ", ".join(instance_ids[:MOST_IDS_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
 def retained(api: AckApi, cluster_id: str, work: Work) -> list[str]:

@@ -9,9 +9,10 @@ from ..._core.engine.draft import Draft
 from ..._core.engine.plan import Check, Plan, Step
 from ..._core.errors import Refused
 from ..._core.schema.fields import Values, encode
+from ..._core.words import listed
 from ..checks import BUSY, in_state
 from ..pool.model import Pool
-from .billing import listed, note_removal
+from .billing import note_removal
 from .fields import NODE_FIELDS
 from .model import failures_of, ids_of
 

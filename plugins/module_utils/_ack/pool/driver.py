@@ -12,10 +12,9 @@ from ..._core.engine.plan import Step, Target
 from ..._core.errors import CloudError, Failure, Refused, TaskFailed
 from ..._core.schema.compare import unapplied
 from ..._core.schema.fields import Values
-from ..._core.words import n_nodes
+from ..._core.words import listed, n_nodes
 from ..cluster.model import Cluster, cluster_by_id
 from ..driver import AckDriver
-from ..node.billing import listed
 from ..node.model import failures_of, ids_of, nodes_by_id
 from ..scope import Scope
 from ..versions import matches

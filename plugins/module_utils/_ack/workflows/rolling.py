@@ -13,7 +13,7 @@ from ..._core.errors import Refused
 from ..._core.schema.containers import Block, StrList
 from ..._core.schema.fields import Field, Needs, Options, Values
 from ..._core.schema.scalars import Choice, Int, invalid
-from ..node.billing import listed
+from ..._core.words import listed
 from ..pool.model import Pool
 
 NO_PAUSE = "NotPause"

@@ -12,10 +12,10 @@ from ..._core.engine.plan import Check, Plan, Step, Target
 from ..._core.errors import Problems, Refused
 from ..._core.schema.compare import unapplied
 from ..._core.schema.fields import Values, encode
+from ..._core.words import listed
 from ..checks import BUSY, has_settings
 from ..cluster.model import Cluster
 from ..cluster.plan import add_upgrade
-from ..node.billing import listed
 from ..pool.fields import POOL_FIELDS
 from ..pool.markers import UPGRADING, UPGRADING_KUBELET, marker, marking, with_marker
 from ..pool.model import Pool

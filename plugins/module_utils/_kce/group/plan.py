@@ -11,6 +11,7 @@ from ..._core.engine.draft import Draft
 from ..._core.engine.plan import Check, Plan, Step, Target
 from ..._core.schema.compare import properties, unreadable
 from ..._core.schema.fields import Values
+from ..._core.words import listed
 from ..client.api import IDS_A_CALL
 from ..kubernetes.driver import NODES, NOT_DRAINED, drain_step, relabel_step, uncordon_step
 from ..kubernetes.fields import drain_rules
@@ -24,7 +25,7 @@ from .requests import join_request, order_request, purchase_request, template
 if TYPE_CHECKING:
     from ..options import GroupOptions
 
-MACHINES_SHOWN = 5
+MOST_SHOWN = 5
 NEW_MEMBERS_READY = Check("new_members_ready", patient=True)
 
 
@@ -43,11 +44,6 @@ class Facts:
 
 def machines_of(group: Target) -> Target:
     return Target(f"machines of {group.kind}", group.name)
-
-
-def _listed(names: Sequence[str]) -> str:
-    hidden = len(names) - MACHINES_SHOWN
-    return ", ".join(names[:MACHINES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
 
 
 def plan_group(wanted: GroupOptions, held: Holdings, moves: Moves, facts: Facts) -> Plan:
@@ -166,7 +162,7 @@ def _joining(
         )
     join = Step(
         "AddEpcNodes",
-        f"{'wipe and join' if values['reinstall'] else 'join'} {_listed(names)}",
+        f"{'wipe and join' if values['reinstall'] else 'join'} {listed(names, MOST_SHOWN)}",
         join_request(facts.cluster_id, values, instance_ids),
         {} if own else {"machines": machines},
         before=() if own else (Check("stopped", {"machines": machines}, patient=True),),
@@ -196,7 +192,7 @@ def _plan_relabel(draft: Draft, wanted: GroupOptions, moves: Moves, relabels: Se
     machines = [each.machine for each in relabels]
     step = relabel_step(machines, wanted)
     if new_too:
-        summary = f"set the labels and taints of {_listed(['the new members', *machines])}"
+        summary = f"set the labels and taints of {listed(['the new members', *machines], MOST_SHOWN)}"
         step = replace(step, summary=summary, query={"new_members": True}, before=(NEW_MEMBERS_READY,))
     draft.steps.append(step)
 
@@ -224,7 +220,7 @@ def _plan_loss(draft: Draft, wanted: GroupOptions, held: Holdings, moves: Moves,
         going = (
             "1 node goes, and its machine is" if len(names) == 1 else f"{len(names)} nodes go, and their machines are"
         )
-        draft.warnings.append(f"{going} {fate}: {_listed(names)}.")
+        draft.warnings.append(f"{going} {fate}: {listed(names, MOST_SHOWN)}.")
     if moves.discard:
         draft.warnings.append(f"{', '.join(moves.discard)} were bought for it and are no nodes. They are {fate}.")
 
@@ -264,7 +260,7 @@ def _draining(draft: Draft, wanted: GroupOptions, machines: list[str], pods: Seq
         draft.warnings.append("Nodes are not drained, as drain is off." if "kubeconfig" in wanted else NOT_DRAINED)
         return []
     if pods:
-        draft.warnings.append(f"The drain evicts {len(pods)} pods: {_listed(pods)}.")
+        draft.warnings.append(f"The drain evicts {len(pods)} pods: {listed(pods, MOST_SHOWN)}.")
     return [drain_step(machines, rules, REMOVAL)]
 
 
@@ -281,7 +277,7 @@ def _deleting(cluster_id: str, moves: Moves, *, release: bool, wait: bool) -> li
         steps.append(
             Step(
                 "DeleteNode",
-                f"remove {_listed(machines or [batch[0].id])} from the cluster, and {fate} the machines",
+                f"remove {listed(machines or [batch[0].id], MOST_SHOWN)} from the cluster, and {fate} the machines",
                 {"ClusterId": cluster_id, "InstanceDelete": release, **which},
                 landed=(Check("leaving", {"node_ids": [node.id for node in batch]}),),
             )

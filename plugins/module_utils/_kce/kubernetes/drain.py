@@ -7,12 +7,11 @@ from dataclasses import dataclass
 
 from ..._core.engine.jobs import Job
 from ..._core.errors import CloudError, Failure, NoAnswer, Refused, TimedOut
+from ..._core.words import listed
 from .api import BUDGET, KubeApi
 from .fields import DrainRules
 from .model import MACHINE_ANNOTATION, KubeNode, Pod
 from .nodes import cordon, nodes_of, uncordon
-
-PODS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -33,22 +32,17 @@ def objections(node: str, pods: Sequence[Pod], rules: DrainRules) -> Iterator[st
     unmanaged = [pod for pod in live if not pod.controller]
     with_data = [pod for pod in live if pod.has_local_data and must_leave(pod)]
     if daemons and not rules.ignore_daemonsets:
-        yield f"drain: node {node} runs pods of DaemonSets: {_listed(daemons)}. Set drain.ignore_daemonsets: true."
+        yield f"drain: node {node} runs pods of DaemonSets: {listed(daemons)}. Set drain.ignore_daemonsets: true."
     if unmanaged and not rules.force:
         yield (
-            f"drain: node {node} runs pods that no controller will create again: {_listed(unmanaged)}. "
+            f"drain: node {node} runs pods that no controller will create again: {listed(unmanaged)}. "
             "Set drain.force: true to lose them."
         )
     if with_data and not rules.delete_emptydir_data:
         yield (
-            f"drain: node {node} runs pods with data in an emptyDir: {_listed(with_data)}. "
+            f"drain: node {node} runs pods with data in an emptyDir: {listed(with_data)}. "
             "Set drain.delete_emptydir_data: true to lose the data."
         )
-
-
-def _listed(items: Sequence[object]) -> str:
-    hidden = len(items) - PODS_SHOWN
-    return ", ".join(map(str, items[:PODS_SHOWN])) + (f" and {hidden} more" if hidden > 0 else "")
 
 
 def _pods_to_evict(api: KubeApi, nodes: Sequence[KubeNode], rules: DrainRules) -> list[Pod]:
@@ -63,7 +57,7 @@ def preview_drain(api: KubeApi, machines: Collection[str], rules: DrainRules, ru
     found = {node.machine for node in nodes}
     if lost := [machine for machine in machines if machine in running and machine not in found]:
         raise Refused(
-            f"drain: no node at {api.server} names {_listed(lost)} in the annotation {MACHINE_ANNOTATION}, "
+            f"drain: no node at {api.server} names {listed(lost)} in the annotation {MACHINE_ANNOTATION}, "
             "so the pods there cannot be evicted. Set drain: false to go on without draining."
         )
     pods = _pods_to_evict(api, nodes, rules)
@@ -82,7 +76,7 @@ def _budget_warnings(api: KubeApi, pods: Sequence[Pod], rules: DrainRules) -> It
         covered = [pod for pod in live if budget.covers(pod)]
         if covered and budget.exhausted:
             yield (
-                f"The disruption budget {budget} now allows no eviction of {_listed(covered)}. "
+                f"The disruption budget {budget} now allows no eviction of {listed(covered)}. "
                 f"If that lasts for {rules.timeout} s, the task fails and the nodes stay."
             )
 
@@ -133,7 +127,7 @@ def _evict_all(api: KubeApi, machines: Collection[str], rules: DrainRules) -> Jo
         if clock.now() >= deadline:
             raise TimedOut(
                 f"The drain did not finish within {rules.timeout} s (drain.timeout), so the nodes stay in service. "
-                f"Pods that have not left: {_listed(staying)}."
+                f"Pods that have not left: {listed(staying)}."
             )
         yield f"{len(staying)} pods to leave, such as {staying[0]}"
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...words import n_nodes
+from ...words import listed, n_nodes
 from ..appraisal import Account
 from ..plan import Target
 from .entries import Entry, Request, Value
 from .saved_plan import Approval
-from .text import change_in_words, listed
+from .text import change_in_words
 
 # The nodes that a resource has, as against a size that it is set to have. An interrupted run leaves them part-way.
 COUNTS = ("node_count", "count")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from ...words import n_nodes
+from ...words import listed, n_nodes
 from ..appraisal import Account, Appraisal, Cost
 from ..plan import Plan, Target
 from .binding import shown
@@ -16,13 +16,8 @@ from .entries import Entry, Value
 from .limits import Totals
 
 LONGEST_BODY = 50_000  # GitHub takes comments of 65,536 characters
-MOST_LISTED, MOST_STEPS, MOST_FINDINGS, LONGEST_VALUE = 30, 60, 25, 200
+MOST_STEPS, MOST_FINDINGS, LONGEST_VALUE = 60, 25, 200
 SIGNS = {"create": "+", "update": "~", "delete": "-"}
-
-
-def listed(names: Sequence[str]) -> str:
-    more = len(names) - MOST_LISTED
-    return ", ".join(names[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def _value(value: Any) -> str:
