@@ -12,6 +12,7 @@ from support.collection import internal
 from support.samples import BUY, CLUSTER, MACHINES, PASSWORD, without
 
 GENERAL = {"name": "general", **MACHINES, "desired_size": 2}
+THROUGH_EPC = {"buy_with": "epc", "security_group_id": "sg-1"}
 TRAIN = without(BUY, "cluster") | {"count": 2}
 
 
@@ -150,13 +151,38 @@ def test_an_order_that_is_not_settled_is_found(cloud):
     assert ("unfinished_order", "group train") in findings(check(cloud, metal()))
 
 
-def test_a_groups_machine_outside_the_cluster_is_found_and_spares_are_only_listed(training):
-    (kept,) = training.changed("kce_epc_nodes", BUY, count=1, force=True, delete_instances=False)[
-        "retained_instance_ids"
-    ]
-    report = check(training, metal(count=1))
+@pytest.mark.parametrize("named", [{}, {"instance_name": "gpu"}], ids=str)
+@pytest.mark.parametrize("way", [{}, THROUGH_EPC], ids=["kce", "epc"])
+def test_a_groups_machine_outside_the_cluster_is_found_and_spares_are_only_listed(cloud, way, named):
+    group = named | way
+    cloud.changed("fleet", clusters=[metal(**group)])
+    shrunk = cloud.changed("kce_epc_nodes", BUY, group, count=1, force=True, delete_instances=False)
+    (kept,) = shrunk["retained_instance_ids"]
+    report = check(cloud, metal(count=1, **group))
     assert findings(report) == [("billing_outside_cluster", "group train")]
-    assert {each["id"] for each in report["machines_outside_clusters"]} == {kept, *training.kingsoft.joinable}
+    assert report["clusters"][0]["findings"][0]["detail"].endswith(f": {kept}.")
+    assert {each["id"] for each in report["machines_outside_clusters"]} == {kept, *cloud.kingsoft.joinable}
+
+
+def test_a_surplus_machine_that_was_bought_through_epc_is_found(cloud):
+    cloud.cut_off("kce_epc_nodes", BUY, THROUGH_EPC, count=1, after=1, only_writes=True)
+    cloud.wait(3600)
+    assert ("billing_outside_cluster", "group train") in findings(check(cloud, metal(count=0, **THROUGH_EPC)))
+
+
+def test_a_machine_that_a_later_host_joins_is_not_reported_as_outside(cloud):
+    cloud.cut_off("kce_epc_nodes", BUY, THROUGH_EPC, count=1, after=1, only_writes=True)
+    cloud.wait(3600)
+    first = metal(name="other", count=0) | {"host": "first"}
+    result = cloud.changed("fleet", clusters=[first, metal(count=1, **THROUGH_EPC)])
+    assert statuses(result) == {"first": "in_step", "metal": "in_step"}
+    assert "all declare" not in result.warned
+
+
+@pytest.mark.parametrize(("cluster", "subject"), [(ack("prod"), "cluster c"), (metal(), "group train of cluster")])
+def test_two_hosts_that_declare_the_same_thing_give_a_warning(cloud, cluster, subject):
+    result = cloud.changed("fleet", clusters=[cluster | {"host": "one"}, cluster | {"host": "copy"}])
+    assert f"The hosts one, copy all declare {subject}" in result.warned
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ class Member:
     host: str
     role: str
     options: Accepted
-    lists_machines: bool = False  # one cluster of each Kingsoft account and region does
+    lists_machines: bool = False  # the last cluster of each Kingsoft account and region does
 
     @property
     def account(self) -> tuple[object, ...]:
@@ -61,7 +61,10 @@ class Member:
         outcome.findings = [replace(each, detail=run.masked(each.detail)) for each in outcome.findings]
         outcome.cluster_ids, outcome.changed = result_cluster_ids(result), result["changed"]
         outcome.warnings, outcome.plan = result.get("warnings", []), result.get("plan")
-        outcome.groups = [group["name"] for group in result.get("groups", []) if group["name"]]
+        groups = result.get("groups", [])
+        names = {each.get("name"): each.get("instance_name") for each in self.options.get("groups", [])}
+        outcome.groups = {each["name"]: names.get(each["name"]) or each["name"] for each in groups if each["name"]}
+        outcome.members = {node["instance_id"] for group in groups for node in group["nodes"]}
         if result.get("failed"):
             outcome.error = result["error"] | {"message": result["msg"]}
         if fleet.check_mode or outcome.error:

@@ -55,7 +55,8 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     error: Document | None = None  # `error` of the task, with its `message`
     plan: Document | None = None
-    groups: list[str] = field(default_factory=list)  # the names of its bare-metal groups
+    groups: dict[str, str] = field(default_factory=dict)  # its bare-metal groups, and what each names its machines
+    members: set[str] = field(default_factory=set)  # the machines of those groups
     machines: list[Machine] = field(default_factory=list)  # of its whole account, if this cluster was asked for them
 
     @property

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from pathlib import Path as FilePath
 from typing import Any
@@ -20,8 +19,9 @@ from .._core.schema.nesting import refuse_repeats
 from .._core.schema.scalars import TEXT, Choice, Int, Path, Text, invalid
 from .._kce.client.connection import REGION as KCE_REGION
 from . import report
+from .across import blame_groups, declared_twice, loose_machines
 from .member import TASKS, Member, failed
-from .outcome import Finding, Machine, Outcome
+from .outcome import Outcome
 from .schedule import apply_in_order, not_started, preview_all
 
 MOST_CLUSTERS = 5000
@@ -130,7 +130,7 @@ def _member(cluster: Options, plan_out: FilePath | None, approved: Document | st
 def _outcomes(run: Run, options: Options) -> list[Outcome]:
     """Every cluster's variables are checked before the first one is changed."""
     plan_out, members, refused = _folder(options, "plan_out"), [], []
-    regions: set[object] = set()
+    last_of_region: dict[object, Member] = {}
     for cluster in options["clusters"]:
         try:
             member = _member(cluster, plan_out, options.get("approved_plan"))
@@ -138,9 +138,10 @@ def _outcomes(run: Run, options: Options) -> list[Outcome]:
         except Refused as refusal:
             refused.append(failed(cluster["host"], cluster["role"], refusal))
             continue
-        member.lists_machines = member.role == "epc" and place not in regions
-        regions.add(place)
+        last_of_region[place] = member
         members.append(member)
+    for member in last_of_region.values():
+        member.lists_machines = member.role == "epc"
     if run.check_mode:
         done = preview_all(run, members, options["calls_in_flight"])
         _drop_old_plans(plan_out, options.get("approved_plan"), (*refused, *done))
@@ -150,17 +151,6 @@ def _outcomes(run: Run, options: Options) -> list[Outcome]:
         done = apply_in_order(run, members, options["serial"])
     by_host = {outcome.host: outcome for outcome in (*refused, *done)}
     return [by_host[cluster["host"]] for cluster in options["clusters"]]
-
-
-def _blame_groups(outcomes: Sequence[Outcome], machines: Sequence[Machine]) -> None:
-    """A machine that is named after a group was probably bought for it. Others may be spares, and are only listed."""
-    for outcome in outcomes:
-        for group in outcome.groups:
-            named = re.compile(re.escape(group) + r"([-_.]?\d+)?")
-            ids = [each.id for each in machines if each.region == outcome.region and named.fullmatch(each.name or "")]
-            if ids:
-                detail = f"{', '.join(ids)} bear its name, are in no cluster, and go on billing."
-                outcome.findings.append(Finding("billing_outside_cluster", f"group {group}", detail))
 
 
 def _lines(outcome: Outcome) -> list[str]:
@@ -177,8 +167,10 @@ def _run(run: Run, options: Options) -> None:
     refuse_repeats("clusters", (cluster["host"] for cluster in options["clusters"]))
     folder = _folder(options, "report")
     outcomes = _outcomes(run, options)
-    machines = list(dict.fromkeys(machine for outcome in outcomes for machine in outcome.machines))
-    _blame_groups(outcomes, machines)
+    machines = loose_machines(outcomes)
+    blame_groups(outcomes, machines)
+    for warning in declared_twice(outcomes):
+        run.warn(warning)
     for outcome in outcomes:
         for warning in outcome.warnings:
             run.warn(f"{outcome.host}: {warning}")

@@ -12,6 +12,7 @@ import re
 from collections.abc import Collection
 
 LONGEST_PREFIX = 48  # of a name of at most 64 characters
+NUMBERED = r"([-_.]?\d+)?"  # what kce2 may add to the name, to tell the machines of one order apart
 _NAME = re.compile(r"(?P<prefix>.*)-(?P<mark>[0-9a-f]{8})-(?P<place>\d{1,5})")
 
 
@@ -36,6 +37,12 @@ def mark_and_place(name: str | None) -> tuple[str, int] | None:
 def name_when_kept(name: str) -> str:
     """A machine that leaves its group and is kept gives up its place, or a later run would join or release it."""
     return _NAME.sub(r"\g<prefix>-kept-\g<place>", name)
+
+
+def bought_for(cluster_id: str, group: str, instance_name: str) -> re.Pattern[str]:
+    """Matches the names of a group's machines, whichever way they were bought, also after they were kept."""
+    ordered, kept = re.escape(instance_name) + NUMBERED, re.escape(instance_name[:LONGEST_PREFIX]) + r"-kept-\d+"
+    return re.compile(rf"{ordered}|{kept}|.*-{group_mark(cluster_id, group)}-\d+")
 
 
 def free_places(taken: Collection[int], count: int) -> list[int]:

@@ -14,7 +14,7 @@ from ..cluster.model import Cluster
 from ..machine.model import host_view, hosts_by_id
 from ..node.index import NodeIndex
 from ..node.model import trusted_nodes
-from .places import mark_and_place
+from .places import NUMBERED, mark_and_place
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ class MachineIndex:
         """Those that an order under this name may have bought. How several of one order are named is unknown."""
         start = bisect.bisect_left(self._names, (name,))
         end = bisect.bisect_left(self._names, (f"{name}`",))  # the character after - . _ and the digits
-        pattern = re.compile(r"([-_.]?\d+)?")
+        pattern = re.compile(NUMBERED)
         return [self.by_id[key] for text, key in self._names[start:end] if pattern.fullmatch(text, len(name))]
 
 
