@@ -3,6 +3,7 @@
 import base64
 import json
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import trustme
@@ -48,6 +49,16 @@ def test_files_that_a_kubeconfig_names_are_found_beside_it(real, plane, connect,
     config = kubeconfig(plane.url, {"tokenFile": "token"}, **{"certificate-authority": "ca.pem"})
     api = connect(saved(json.dumps(config), folder))
     assert (api.nodes(), api.run.masked(plane.token)) == ([], "********")
+
+
+def test_the_threads_of_a_fleet_do_not_lose_each_others_key_files(connect):
+    authority = trustme.CA()
+    user = authority.issue_cert("admin")
+    keys = {"client-certificate-data": user.cert_chain_pems[0], "client-key-data": user.private_key_pem}
+    trust = {"certificate-authority-data": encoded(authority.cert_pem)}
+    config = kubeconfig("https://127.0.0.1:1", {name: encoded(pem) for name, pem in keys.items()}, **trust)
+    with ThreadPoolExecutor(8) as threads:
+        assert {api.server for api in threads.map(connect, [config] * 80)} == {"https://127.0.0.1:1"}
 
 
 def test_a_server_is_trusted_only_as_the_kubeconfig_says(real, plane, connect):

@@ -200,3 +200,11 @@ def test_a_missing_library_gets_ansibles_message(new_rig, monkeypatch):
     rig.failed(
         "ack_cluster_info", role_arn=ROLE, saying="Failed to import the required Python library (alibabacloud-cred"
     )
+
+
+def test_each_cluster_of_a_fleet_assumes_its_own_role(cloud, sts):
+    roles = [f"{ROLE}-{number}" for number in range(12)]
+    options = {"cluster": CLUSTER, "state": "absent", "access_key": "base-key", "secret_key": "base-secret"}
+    clusters = [{"host": role, "role": "ack", "options": options | {"role_arn": role}} for role in roles]
+    assert cloud.ok("fleet", clusters=clusters, check=True)["totals"]["in_step"] == len(roles)
+    assert sorted(each["RoleArn"] for each in sts) == sorted(roles)

@@ -13,6 +13,7 @@ from ..._core.engine.appraisal import key_in_words
 from ..._core.engine.run import Run
 from ..._core.errors import MissingLibrary, Refused, Unusable
 from ..._core.http.connection import Keys, checked_endpoint, region_of, static_keys
+from ..._core.libraries import loading
 from ..._core.schema.fields import Options
 from .connection import ECS_ROLE, KEYS, PROFILE, REGION, ROLE_ARN, STS_ENDPOINT
 from .profiles import CLI_FILE, INI_FILE, Profile, find_profile
@@ -105,11 +106,9 @@ class Credentials:
         had_provider, self._provider = self._provider is not None, None
         return had_provider
 
+    @loading(LIBRARY)
     def _build(self) -> Any:
-        try:
-            library = importlib.import_module("alibabacloud_credentials.provider")
-        except ImportError:
-            raise MissingLibrary(LIBRARY) from None
+        library = importlib.import_module("alibabacloud_credentials.provider")
         # The library reads the environment once, on import, but each loop item may bring its own.
         importlib.reload(importlib.import_module("alibabacloud_credentials.utils.auth_util"))
         for logger in ("credentials", "alibabacloud-tea"):  # they print failed requests, tokens included

@@ -10,6 +10,7 @@ from ..._core.engine.run import Run
 from ..._core.errors import CloudError, Failure, NoAnswer, Unreachable, Unusable
 from ..._core.http.client import Call, Client
 from ..._core.http.connection import checked_endpoint
+from ..._core.libraries import loading
 from ..._core.schema.fields import Options
 from .kubeconfig import open_client
 from .model import Budget, KubeNode, Pod
@@ -89,7 +90,8 @@ class KubeApi(Client):
         from urllib3.exceptions import HTTPError
 
         group, method = METHODS[call.action]
-        send = getattr(getattr(client, group)(self._client), method)
+        with loading("kubernetes"):  # it imports each class when that is first named
+            send = getattr(getattr(client, group)(self._client), method)
         arguments = call.query | ({"body": call.body} if call.body else {})
         response = requests.Response()
         try:

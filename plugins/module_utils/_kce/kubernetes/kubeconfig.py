@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..._core.documents import Document, as_document, as_documents, dig, text_at
 from ..._core.engine.run import Run
-from ..._core.errors import MissingLibrary, Refused
+from ..._core.errors import Refused
 from ..._core.http.connection import allow_unverified, is_loopback
+from ..._core.libraries import loading
 from .fields import LONGEST_KUBECONFIG
 
 if TYPE_CHECKING:
@@ -29,14 +30,13 @@ _SECRETS = (
 )
 
 
+@loading("kubernetes")  # all of it, since the library has one list of its key files for all threads
 def open_client(run: Run, kubeconfig: str | Document) -> ApiClient:
-    try:
-        # Imported here because it takes about a second, which only tasks with a kubeconfig should pay.
-        from kubernetes.client import ApiClient, Configuration
-        from kubernetes.config import kube_config
-        from kubernetes.config.config_exception import ConfigException
-    except ImportError:
-        raise MissingLibrary("kubernetes") from None
+    # Imported here because it takes about a second, which only tasks with a kubeconfig should pay.
+    from kubernetes.client import ApiClient, Configuration
+    from kubernetes.config import kube_config
+    from kubernetes.config.config_exception import ConfigException
+
     document, base_folder = _read(kubeconfig)
     for entry in as_documents(document.get("users")):
         run.hide(*(text_at(entry.get("user"), path) for path in _SECRETS))

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from ...documents import Document, as_int
-from ...errors import Failure, MissingLibrary, Refused
+from ...errors import Failure, Refused
+from ...libraries import loading
 from ..files import write_private
 from .binding import digest
 from .entries import Entry
@@ -103,11 +104,10 @@ def _document(given: Document | str) -> Any:
         raise _damaged(f"it is not valid JSON ({error})") from None
 
 
+@loading("pydantic>=2")
 def _validated(shape: type[T], data: Any) -> T:
-    try:
-        from pydantic import TypeAdapter, ValidationError  # only this option needs it, and it is slow to import
-    except ImportError:
-        raise MissingLibrary("pydantic>=2") from None
+    from pydantic import TypeAdapter, ValidationError  # only this option needs it, and it is slow to import
+
     try:
         return TypeAdapter(shape).validate_python(data)
     except ValidationError as error:
