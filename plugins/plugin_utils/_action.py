@@ -31,10 +31,13 @@ ROLE = "cncloud_role"  # set by our roles on their task
 PLAYBOOK = "cncloud_playbook"  # the same, for our playbooks that use no role
 
 
-def _with_full_plan_paths(arguments: Document) -> Document:
+def _with_full_paths(arguments: Document) -> Document:
     """For a role, they start at the current folder. A module would start at the playbook's, inside the collection."""
     paths = {name: text_at(arguments, name).strip() for name in ("plan_out", "approved_plan")}
     files = {name: path for name, path in paths.items() if path and not path.startswith("{")}
+    # A kubeconfig may also be given as content, or lie beside a playbook of the user's.
+    if os.path.isfile(os.path.expanduser(kubeconfig := text_at(arguments, "kubeconfig").strip())):
+        files["kubeconfig"] = kubeconfig
     return arguments | {name: os.path.abspath(os.path.expanduser(path)) for name, path in files.items()}
 
 
@@ -50,7 +53,7 @@ class InController(ActionBase):
         result: Document = super().run(tmp, task_vars)
         owner = task_vars.get(ROLE) or task_vars.get(PLAYBOOK)
         arguments = self._arguments()
-        result |= self._outcome(_with_full_plan_paths(arguments) if owner else arguments, task_vars)
+        result |= self._outcome(_with_full_paths(arguments) if owner else arguments, task_vars)
         if result.get("failed") and ROLE in task_vars:
             result["msg"] = untemplated(self._in_terms_of_role(str(result.get("msg")), task_vars))
         if owner and (misses := near_misses(str(owner), task_vars)):

@@ -81,7 +81,9 @@ def _options(role: str, templar: Any, variables: Mapping[str, Any]) -> Document:
     for name in role_variables(role):
         option = OPTION_OF.get(name, name.removeprefix(f"{role}_"))
         if name in variables and option in known and (value := _value(templar, variables[name])) is not None:
-            options[option] = _found(value, variables) if option in PATHS else value
+            found = _found(value, variables) if option in (*PATHS, "kubeconfig") else value
+            is_content = option == "kubeconfig" and not os.path.isfile(str(found))
+            options[option] = value if is_content else found
     return options
 
 

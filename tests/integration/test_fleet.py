@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.samples import CLUSTER, MACHINES
+from support.collection import FIXTURES
+from support.samples import BUY, CLUSTER, MACHINES, PASSWORD, without
 from support.shell import run
 
 SHARED = {
@@ -110,3 +111,28 @@ def test_omit_leaves_a_variable_or_an_option_out(cloud):
     text = json.loads(Path("plans/shop.json").read_text())["text"]
     assert "in cn-hangzhou" in text
     assert "image_id" not in text
+
+
+def test_files_are_found_in_the_current_folder_or_beside_the_inventory(cloud, server):
+    write("repo/hosts", "[ack_clusters]\nshop\n[epc_clusters]\nhere\nbeside\ncontent\n")
+    write("repo/platform.template", (FIXTURES / "ros/platform.template").read_text())
+    given = {"ALIYUN::StackName": "shop", "Vpc": "vpc-1", "VSwitch": "vsw-1", "Password": PASSWORD}
+    write("repo/group_vars/ack_clusters.yml", {"ack_template": "platform.template", "ack_template_parameters": given})
+    config = server.kubeconfigs["demo"]
+    write("kube/here", config)
+    write("repo/kube/beside", config)
+    for host, kubeconfig in {"here": "kube/here", "beside": "kube/beside", "content": yaml.safe_dump(config)}.items():
+        group = without(BUY, "cluster") | {"name": host, "count": 1}
+        variables = {"epc_cluster": "demo", "epc_node_groups": [group], "epc_kubeconfig": kubeconfig}
+        write(f"repo/host_vars/{host}.yml", variables)
+    assert recap(fleet("--check"), "changed") == {"shop", "here", "beside", "content"}
+
+
+def test_clusters_that_start_together_all_get_the_libraries_that_are_loaded_late(cloud, server):
+    hosts = [f"metal{number}" for number in range(16)]
+    write("repo/hosts", "\n".join(["[epc_clusters]", *hosts]))
+    group = without(BUY, "cluster") | {"name": "{{ inventory_hostname }}x", "count": 1}
+    variables = {"epc_cluster": "demo", "epc_node_groups": [group], "epc_kubeconfig": server.kubeconfigs["demo"]}
+    write("repo/group_vars/epc_clusters.yml", variables)
+    fleet("--check", "-e", "fleet_plan_out=plans")
+    assert recap(fleet("--check", "-e", "fleet_approved_plan=plans"), "changed") == set(hosts)
