@@ -35,6 +35,24 @@ def test_a_budget_blocks_a_removal_with_nothing_deleted(cloud, cluster, machines
     assert [cluster.pods(machine) for machine in machines] == [["web0"], ["web1"], ["web2"]]
 
 
+@pytest.mark.parametrize("slip", [{"kubeconfig": None}, {"drain": False}], ids=str)
+@pytest.mark.parametrize("change", ["shrink", "swap", "teardown", "restart", "reinstall"])
+def test_a_plan_that_was_approved_with_a_drain_is_not_carried_out_without(cloud, server, change, slip):
+    cloud.changed(NODES, BUY, count=2)
+    first, repair = cloud.kingsoft.bought[0], {"cluster": "demo", "group": "train"}
+    module, options = {
+        "shrink": (NODES, BUY | REMOVE | {"count": 1}),
+        "swap": (NODES, BUY | REMOVE | {"count": 2, "replace": [first]}),
+        "teardown": (NODES, BUY | REMOVE | {"count": 2, "state": "absent"}),
+        "restart": ("kce_epc_node_repair", repair),
+        "reinstall": ("kce_epc_node_repair", repair | {"reinstall": True, "ssh_key_id": "key-1"}),
+    }[change]
+    options["kubeconfig"] = server.kubeconfigs["demo"]
+    drained = cloud.changed(module, options, check=True)["plan"]
+    cloud.refused(module, options, slip, approved_plan=drained, saying="would not be drained")
+    cloud.changed(module, options, slip, approved_plan=cloud.changed(module, options, slip, check=True)["plan"])
+
+
 def test_a_node_that_stays_after_a_shrink_was_cut_off_is_uncordoned(cloud, cluster, group):
     assert cluster.cut_off(NODES, group, REMOVE, {"count": 2}, after=1) is None
     assert len(cluster.cordoned()) == 1

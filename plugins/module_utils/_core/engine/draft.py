@@ -26,6 +26,7 @@ class Draft:
     nodes_removed: int = 0
     removed: list[str] = field(default_factory=list)
     retained: list[str] = field(default_factory=list)
+    undrained: bool = False
     details: Document = field(default_factory=dict)
 
     def create(self, values: Options) -> None:
@@ -82,6 +83,7 @@ class Draft:
             nodes_removed=self.nodes_removed,
             removed=tuple(self.removed),
             retained=tuple(self.retained),
+            undrained=self.undrained,
             details=copy.deepcopy(self.details),
             wait=options.get("wait", True),
             timeout=options.get("wait_timeout", Plan.timeout),

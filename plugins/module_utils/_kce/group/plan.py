@@ -257,6 +257,7 @@ def _draining(draft: Draft, wanted: GroupOptions, machines: list[str], pods: Seq
         return []
     rules = drain_rules(wanted)
     if rules is None:
+        draft.undrained = True
         draft.warnings.append("Nodes are not drained, as drain is off." if "kubeconfig" in wanted else NOT_DRAINED)
         return []
     if pods:

@@ -188,6 +188,7 @@ def _new_repair(options: Options, seen: Seen, node: Node) -> Repair:
 
 def _plan_drain(draft: Draft, seen: Seen, rules: DrainRules | None) -> None:
     if rules is None:
+        draft.undrained = True
         draft.warnings.append(NOT_DRAINED)
     elif seen.kube:
         draft.steps.append(drain_step([seen.machine], rules, PURPOSE))

@@ -123,6 +123,8 @@ def _objections(fresh: Entry, approved: Sequence[Entry], *, same_intent: bool) -
     found = list(_unapproved_nodes(fresh, fitting))
     if fresh.action != "delete" and not (same_intent and _route_has_begun(fresh, fitting)):
         found = [*_unapproved_values(fresh, fitting, same_intent=same_intent), *found]
+    if fresh.undrained and not any(entry.undrained for entry in fitting):  # to leave this step out is not to do less
+        found.append("its nodes would not be drained, and the approved plan drains them.")
     return found or list(dict.fromkeys(_unapproved_requests(fresh, fitting, same_intent=same_intent)))
 
 

@@ -36,6 +36,7 @@ class Entry:
     nodes_added: int
     nodes_removed: int
     removed: list[str]
+    undrained: bool = False
 
     @property
     def unnamed_removals(self) -> int:
@@ -85,4 +86,5 @@ def entry_of(binder: Binder, cluster: Target, plan: Plan) -> Entry:
         plan.nodes_added,
         plan.nodes_removed,
         list(plan.removed),
+        plan.undrained,
     )
