@@ -25,9 +25,12 @@
             batch_size: "{{ epc_repair_batch_size | default(omit) }}"
             kubeconfig: "{{ epc_kubeconfig | default(omit) }}"
             drain: "{{ epc_drain | default(omit) }}"
+            wait_timeout: "{{ epc_wait_timeout | default(omit) }}"
             region: "{{ epc_region | default(omit, true) }}"
             plan_out: "{{ epc_plan_out | default(omit) }}"
             approved_plan: "{{ epc_approved_plan | default(omit) }}"
+            limits: "{{ epc_limits | default(omit) }}"
+            preflight: "{{ epc_preflight | default(omit) }}"
           register: epc_repair_result
           vars:
             cncloud_playbook: epc_repair

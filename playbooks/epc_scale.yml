@@ -11,17 +11,20 @@
 
         - name: Check that the group is declared
           ansible.builtin.assert:
-            that: epc_scale_group in epc_node_groups | map(attribute='name', default='')
-            fail_msg: "epc_scale_group: {{ epc_scale_group }} is not allowed. It must be a name in epc_node_groups."
+            that: epc_scale_group | default(none) in epc_node_groups | default([], true) | map(attribute='name', default='')
+            fail_msg: >-
+              epc_scale_group: {{ epc_scale_group | default('nothing', true) }} is not allowed.
+              It must be a name in epc_node_groups.
             quiet: true
 
         - name: Bring it to the given count
           cncloud.k8s.kce_epc_node_set:
-            cluster: "{{ epc_cluster }}"
+            cluster: "{{ epc_cluster | mandatory('Set epc_cluster.') }}"
             groups:
               - "{{ declared | combine(answers | dict2items | rejectattr('value', 'in', ['', none]) | items2dict) }}"
             kubeconfig: "{{ epc_kubeconfig | default(omit) }}"
             drain: "{{ epc_drain | default(omit) }}"
+            wait_timeout: "{{ epc_wait_timeout | default(omit) }}"
             region: "{{ epc_region | default(omit, true) }}"
             plan_out: "{{ epc_plan_out | default(omit) }}"
             approved_plan: "{{ epc_approved_plan | default(omit) }}"

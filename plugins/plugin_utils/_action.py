@@ -24,7 +24,7 @@ from ..module_utils._core.engine.task import Accepted, Task, failed
 from ..module_utils._core.errors import MissingLibrary, Refused
 from ._command import command_has_ended, ending_with_the_command
 from ._controller import CORE_VERSION, plain, untemplated
-from ._variables import near_misses
+from ._variables import near_misses, variables_for
 
 SWITCH = "cncloud_in_controller"
 ROLE = "cncloud_role"  # set by our roles on their task
@@ -52,11 +52,13 @@ class InController(ActionBase):
     def run(self, tmp: Any = None, task_vars: Any = None) -> Document:
         result: Document = super().run(tmp, task_vars)
         owner = task_vars.get(ROLE) or task_vars.get(PLAYBOOK)
-        arguments = self._arguments()
+        arguments, misses = self._arguments(), near_misses(str(owner), task_vars) if owner else []
+        for miss in misses if not self._task.check_mode else ():
+            self._progress(f"Warning: {miss}")  # Ansible would show it only when the changes have been made
         result |= self._outcome(_with_full_paths(arguments) if owner else arguments, task_vars)
-        if result.get("failed") and ROLE in task_vars:
-            result["msg"] = untemplated(self._in_terms_of_role(str(result.get("msg")), task_vars))
-        if owner and (misses := near_misses(str(owner), task_vars)):
+        if owner and result.get("failed"):
+            result["msg"] = untemplated(self._in_terms_of(str(owner), str(result.get("msg")), task_vars))
+        if misses:
             result["warnings"] = [*result.get("warnings", []), *misses]
         return result
 
@@ -72,12 +74,13 @@ class InController(ActionBase):
             self._progress(text_at(result, "plan.text"))
         return result
 
-    def _in_terms_of_role(self, message: str, task_vars: Document) -> str:
-        """A role's user sets variables, and the message names options."""
-        named = (field.name for field in self.task.fields if re.search(rf"\b{field.name}: ", message))
-        variables = {option: f"{task_vars[ROLE]}_{option}" for option in named}
-        hints = [f"{option} is {variable}" for option, variable in variables.items() if variable in task_vars]
-        return f"{message} In this role, {', and '.join(hints)}." if hints else message
+    def _in_terms_of(self, owner: str, message: str, task_vars: Document) -> str:
+        """The user of a role or a playbook sets variables, and the message names options."""
+        missing = " ".join(re.findall(r"required[^:\n]*: ([\w, ]+)", message))
+        named = dict.fromkeys([*re.findall(r"(\w+): ", message), *re.findall(r"\w+", missing)])
+        hints = [f"{option} is {variable}" for option, variable in variables_for(owner, named).items()]
+        place = "role" if ROLE in task_vars else "playbook"
+        return f"{message} In this {place}, {', and '.join(hints)}." if hints else message
 
     def _arguments(self) -> Document:
         arguments: Document = plain(self._task.args)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,11 @@ ROLES = Path(__file__).parents[2] / "roles"
 SIMILAR = 0.88  # by difflib's measure: about one slip in ten letters
 
 EVERYWHERE = ("cncloud_vars_file", "cncloud_in_controller")
-# What a playbook reads, apart from the variables of its role.
+_OF_ROLE_EPC = (
+    *("epc_cluster", "epc_region", "epc_kubeconfig", "epc_drain", "epc_wait_timeout"),
+    *("epc_plan_out", "epc_approved_plan", "epc_limits", "epc_preflight"),
+)
+# What a playbook reads, apart from the variables of the role that it runs.
 PLAYBOOKS = {
     "ack": ("ack_fail_on_drift",),
     "epc": ("epc_fail_on_drift",),
@@ -24,7 +28,10 @@ PLAYBOOKS = {
         *("ack_scale_auto_scaling", "ack_scale_min_instances", "ack_scale_max_instances"),
         *("ack_scale_plan_out", "ack_scale_approved_plan", "ack_scale_limits", "ack_scale_preflight"),
     ),
-    "epc_scale": ("epc_scale_group", "epc_scale_count", "epc_scale_force", "epc_scale_delete_instances"),
+    "epc_scale": (
+        *("epc_scale_group", "epc_scale_count", "epc_scale_force", "epc_scale_delete_instances"),
+        *("epc_node_groups", *_OF_ROLE_EPC),
+    ),
     "fleet": (
         *("fleet_report", "fleet_plan_out", "fleet_approved_plan", "fleet_connection"),
         *("fleet_serial", "fleet_calls_in_flight", "fleet_fail_on_drift"),
@@ -32,7 +39,7 @@ PLAYBOOKS = {
     "epc_repair": (
         *("epc_repair_nodes", "epc_repair_group", "epc_repair_reinstall", "epc_repair_batch_size"),
         *("epc_repair_image_id", "epc_repair_gpu_image_driver_id", "epc_repair_ssh_key_id", "epc_repair_password"),
-        *("epc_repair_data_disks", "epc_repair_container", "epc_kubeconfig", "epc_drain"),
+        *("epc_repair_data_disks", "epc_repair_container", *_OF_ROLE_EPC),
     ),
     "doctor": ("doctor_ack_cluster", "doctor_kce_cluster"),
 }
@@ -68,6 +75,12 @@ def _guard_for_another(name: str, own: Mapping[str, Any], variables: Mapping[str
     guard = next((each for each in ("_approved_plan", "_limits") if name.endswith(each)), None)
     ours = next((each for each in own if guard and each.endswith(guard) and each[:4] == name[:4]), None)
     return ours if ours and variables.get(ours) is None and variables[name] and _is_known(name) else None
+
+
+def variables_for(owner: str, options: Iterable[str]) -> dict[str, str]:
+    """The variable by which the user of a role or a playbook sets each of these options, if there is one."""
+    names = ((option, f"{prefix}_{option}") for option in options for prefix in (owner.partition("_")[0], owner))
+    return {option: name for option, name in names if name in _defaults(owner)}
 
 
 def role_variables(role: str) -> list[str]:

@@ -166,3 +166,22 @@ def test_the_doctor_reports_and_fails_on_a_finding(prod):
     output = playbook("doctor", {}, "-vvvv", fails=True, env={"KSYUN_LIST_ENCODING": "zero_based"})
     assert "KSYUN_LIST_ENCODING to json" in output
     assert (writes(prod), prod.kingsoft.account.access_key in output) == ([], False)
+
+
+def test_the_playbooks_for_bare_metal_keep_limits_and_speak_of_their_own_variables(cloud):
+    cloud.changed("kce_epc_nodes", BUY, count=2)
+    shared = {"epc_cluster": "demo", "epc_node_groups": [without(BUY, "cluster") | {"count": 2}]}
+    wipe = {"epc_repair_group": "train", "epc_repair_reinstall": True}
+    limited = wipe | {"epc_repair_ssh_key_id": "key-1", "epc_limits": {"nodes_removed": 1}}
+    assert "limits: nodes_removed is 1" in playbook("epc_repair", shared | limited, fails=True)
+    assert "ssh_key_id is epc_repair_ssh_key_id" in playbook("epc_repair", shared | wipe, fails=True)
+    assert "It must be a name in epc_node_groups" in playbook("epc_scale", shared, fails=True)
+    shrink = {"epc_scale_group": "train", "epc_scale_count": 1, "epc_force": True}
+    assert "force is epc_scale_force" in playbook("epc_scale", shared | shrink, fails=True)
+    assert (len(cloud.members("train")), cloud.kingsoft.reinstalled) == (2, [])
+
+
+def test_a_misspelt_guard_is_named_before_anything_is_changed(cloud):
+    declared = {"epc_cluster": "demo", "epc_node_groups": [without(BUY, "cluster") | {"count": 1}]}
+    output = playbook("epc", declared | {"epc_limit": {"nodes_added": 0}})
+    assert output.index("Did you mean epc_limits?") < output.index("Plan for")

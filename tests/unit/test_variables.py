@@ -23,6 +23,10 @@ variables = plugin("plugin_utils._variables")
         ("ack_scale", "ack_approved_plan", "Did you mean ack_scale_approved_plan?"),
         ("ack_upgrade", "ack_limits", "Did you mean ack_upgrade_limits?"),
         ("epc", "epc_groups", "Did you mean epc_node_groups?"),
+        ("epc_scale", "epc_aproved_plan", "Did you mean epc_approved_plan?"),
+        ("epc_scale", "epc_kube_config", "Did you mean epc_kubeconfig?"),
+        ("epc_repair", "epc_limit", "Did you mean epc_limits?"),
+        ("epc_repair", "epc_repair_limits", "It reads: epc_repair_nodes, "),
         ("ack_upgrade", "ack_upgrade_pools", "Did you mean ack_upgrade_node_pools?"),
         ("ack_export", "ack_export_froce", "Did you mean ack_export_force?"),
         ("ack_replace_pool", "ack_replace_batch_size", "Did you mean ack_replace_pool_batch_size?"),
@@ -48,3 +52,15 @@ def test_whatever_a_playbook_reads_or_publishes_is_known(name):
     }  # that is a group
     assert used
     assert [each for each in used if not (variables.RESULTS.fullmatch(each) or variables._is_known(each))] == []
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        *(f"roles/{name}/tasks/main.yml" for name in ("ack", "ack_upgrade", "ack_replace_pool", "epc")),
+        *(f"playbooks/{name}.yml" for name in ("ack_scale", "epc_scale", "epc_repair")),
+    ],
+)
+def test_whatever_changes_a_cloud_hands_on_every_guard(file):
+    options = set(re.findall(r"^ +(\w+): ", (ROOT / file).read_text(), re.M))
+    assert {"plan_out", "approved_plan", "limits", "preflight"} <= options
