@@ -158,6 +158,7 @@ releases:
           and keeps machines that it was to release.
         - kce_epc_nodes - the preview, the run and a rerun choose the same nodes to
           remove.
+        - epc_scale playbook - ``epc_wait_timeout`` is no longer ignored.
         - playbooks - a failed run publishes ``ack_drifted`` or ``epc_drifted`` as
           null, and not as false. ``epc_drifted`` also counts machines that differ
           from their group.
@@ -242,6 +243,9 @@ releases:
           its successor runs.
         - kce_epc_nodes - preflight checks stock, image and GPU driver, and a plan
           says how a purchase is billed.
+        - kce_epc_nodes and role epc - warn of a teardown in a cluster that is not found. The
+          role also warns of an empty list of groups, and of nodes that a group's ``instance_ids``
+          no longer list.
         - kce_epc_nodes - warns before an order if an AWX job has no lasting folder
           for its journal.
         - kce_epc_nodes - warns of a group name that is nearly another's, of a node's

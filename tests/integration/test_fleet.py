@@ -30,6 +30,7 @@ def inventory():
         "web\n[ack_clusters]\nshop\nsearch size=2 ack_region=cn-shanghai\n[epc_clusters]\nmetal epc_cluster=demo\n",
     )
     write("repo/group_vars/ack_clusters.yml", SHARED)
+    write("repo/group_vars/epc_clusters.yml", {"epc_node_groups": [{"name": "train", "count": 0}]})
 
 
 def fleet(*arguments, **keywords):

@@ -141,6 +141,25 @@ def test_bare_metal_with_another_image_is_found(training):
     assert findings(check(training, metal(image_id="img-2"))) == [("bare_metal_drift", "group train")]
 
 
+def test_a_bare_metal_group_that_is_no_longer_declared_is_found(training):
+    assert findings(check(training, metal(name="training"))) == [("undeclared_nodes", "group train")]
+
+
+def test_a_machine_that_was_taken_off_its_list_is_found(cloud):
+    first, second = cloud.kingsoft.joinable[:2]
+    own = {"name": "own", "series": "CAL", "image_id": "img-1", "ssh_key_id": "key-1"}
+    cloud.changed("kce_epc_nodes", own, cluster="demo", instance_ids=[first, second])
+    options = {"cluster": "demo", "groups": [own | {"instance_ids": [first]}]}
+    report = check(cloud, {"host": "metal", "role": "epc", "options": options})
+    assert report["clusters"][0]["findings"][0]["detail"] == f"no variable declares {second}."
+    assert f"does not list stay: {second}." in cloud.changed("kce_epc_node_set", options, state="absent").warned
+
+
+def test_a_kingsoft_cluster_that_does_not_exist_is_not_in_step(cloud):
+    (cluster,) = check(cloud, metal() | {"options": {"cluster": "dmeo", "groups": []}})["clusters"]
+    assert (cluster["status"], "There are: demo" in cluster["error"]["message"]) == ("not_checked", True)
+
+
 def test_a_sick_bare_metal_node_is_found(training):
     training.tamper(kce_node=training.members("train")[0]["InstanceId"], fields={"Status": {"Phase": "Error"}})
     assert findings(check(training, metal())) == [("unhealthy_nodes", "group train")]
@@ -173,16 +192,17 @@ def test_a_surplus_machine_that_was_bought_through_epc_is_found(cloud):
 def test_a_machine_that_a_later_host_joins_is_not_reported_as_outside(cloud):
     cloud.cut_off("kce_epc_nodes", BUY, THROUGH_EPC, count=1, after=1, only_writes=True)
     cloud.wait(3600)
-    first = metal(name="other", count=0) | {"host": "first"}
+    cloud.tamper(kce_cluster="second")
+    first = {"host": "first", "role": "epc", "options": {"cluster": "second", "groups": []}}
     result = cloud.changed("fleet", clusters=[first, metal(count=1, **THROUGH_EPC)])
     assert statuses(result) == {"first": "in_step", "metal": "in_step"}
     assert "all declare" not in result.warned
 
 
-@pytest.mark.parametrize(("cluster", "subject"), [(ack("prod"), "cluster c"), (metal(), "group train of cluster")])
-def test_two_hosts_that_declare_the_same_thing_give_a_warning(cloud, cluster, subject):
+@pytest.mark.parametrize("cluster", [ack("prod"), metal()], ids=["ack", "epc"])
+def test_two_hosts_that_declare_the_same_cluster_give_a_warning(cloud, cluster):
     result = cloud.changed("fleet", clusters=[cluster | {"host": "one"}, cluster | {"host": "copy"}])
-    assert f"The hosts one, copy all declare {subject}" in result.warned
+    assert "The hosts one, copy all declare cluster" in result.warned
 
 
 @pytest.mark.parametrize(

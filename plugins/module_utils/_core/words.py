@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 
+def counted(count: int | None, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def n_nodes(count: int | None, verb_for_one: str = "", verb_for_many: str = "") -> str:
-    words = f"1 node {verb_for_one}" if count == 1 else f"{count} nodes {verb_for_many}"
-    return words.rstrip()
+    return f"{counted(count, 'node')} {verb_for_one if count == 1 else verb_for_many}".rstrip()
 
 
 def listed(items: Sequence[object], most: int = 30) -> str:

@@ -28,13 +28,10 @@ def blame_groups(outcomes: Sequence[Outcome], machines: Sequence[Machine]) -> No
 
 
 def declared_twice(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    """Hosts may share a Kingsoft cluster as long as each has groups of its own."""
     hosts = defaultdict(list)
     for outcome in outcomes:
         for cluster_id in outcome.cluster_ids:
-            parts = [f"group {group} of " for group in outcome.groups] if outcome.role == "epc" else [""]
-            for part in parts:
-                hosts[f"{part}cluster {cluster_id}"].append(outcome.host)
-    for subject, names in hosts.items():
+            hosts[cluster_id].append(outcome.host)
+    for cluster_id, names in hosts.items():
         if len(names) > 1:
-            yield f"The hosts {listed(names)} all declare {subject}. Where they differ, each run undoes the other's."
+            yield f"The hosts {listed(names)} all declare cluster {cluster_id}. Each cluster should be one host."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from .._ack.client.api import AckApi
 from .._ack.cluster.model import Cluster, cluster_by_id
@@ -11,10 +11,13 @@ from .._ack.pool.model import Pool, Pools
 from .._ack.pool.plan import health_warnings
 from .._ack.versions import minor
 from .._core.documents import Document
-from .._core.words import n_nodes
+from .._core.schema.fields import Options
+from .._core.words import listed, n_nodes
 from .._kce.client.api import KceApi
 from .._kce.cluster.model import list_clusters
+from .._kce.group.model import unlisted
 from .._kce.machine.model import host_view
+from .._kce.node.index import NodeIndex
 from .._kce.node.model import list_nodes
 from .._kce.order_journal import Order, OrderJournal, Purchase
 from .outcome import Finding, Machine
@@ -50,8 +53,10 @@ def _of_pool(cluster: Cluster, pool: Pool, *, undeclared: bool) -> Iterator[Find
         yield Finding("unhealthy_nodes", subject, warning)
 
 
-def epc_findings(api: KceApi, result: Document) -> Iterator[Finding]:
-    """`result` is that of kce_epc_node_set."""
+def epc_findings(api: KceApi, declared: Sequence[Options], result: Document) -> Iterator[Finding]:
+    """`declared` are the groups of kce_epc_node_set, and `result` is its result."""
+    if result.get("cluster_id"):
+        yield from _undeclared_nodes(api, result["cluster_id"], {each.get("name"): each for each in declared})
     for group in result.get("groups", []):
         subject = f"group {group['name']}" if group["name"] else "your own machines"
         if drifted := group["drift"]:
@@ -70,6 +75,13 @@ def epc_findings(api: KceApi, result: Document) -> Iterator[Finding]:
             )
         if group["name"]:
             yield from _open_orders(api, result["cluster_id"], group["name"])
+
+
+def _undeclared_nodes(api: KceApi, cluster_id: str, declared: Mapping[str | None, Options]) -> Iterator[Finding]:
+    """Nodes without a group's label were not made by this collection, or were joined without a name."""
+    for name, nodes in NodeIndex(list_nodes(api, cluster_id)).by_group.items():
+        if machines := unlisted(nodes, declared.get(name)):
+            yield Finding("undeclared_nodes", f"group {name}", f"no variable declares {listed(machines)}.")
 
 
 def _open_orders(api: KceApi, cluster_id: str, group: str) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ from .._core.http.connection import Setting
 from .._core.schema.fields import Options
 from .._kce.client import connection as kce_connection
 from .._kce.client.api import KceApi
+from .._kce.cluster.model import no_cluster
 from .._kce.group.tasks import EPC_NODE_SET
 from .findings import ack_findings, epc_findings, machines_outside_clusters, result_cluster_ids
 from .outcome import Outcome
@@ -91,5 +92,7 @@ class Member:
         if isinstance(api, AckApi):
             outcome.findings += ack_findings(api, result)
         elif api:
-            outcome.findings += epc_findings(api, result)
+            outcome.findings += epc_findings(api, self.options["groups"], result)
             outcome.machines = machines_outside_clusters(api) if self.lists_machines else []
+            if not (result["cluster_id"] or run.plans or self.options["state"] == "absent"):
+                raise no_cluster(api, self.options["cluster"])  # or a misspelt name would be in step

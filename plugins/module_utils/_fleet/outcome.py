@@ -10,6 +10,7 @@ from .._core.documents import Document
 Status = Literal["in_step", "drifted", "not_checked"]
 FindingKind = Literal[
     "undeclared_pool",
+    "undeclared_nodes",
     "version_skew",
     "unhealthy_nodes",
     "bare_metal_drift",

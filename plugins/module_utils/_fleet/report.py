@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from .._core.documents import Document
+from .._core.words import counted
 from .outcome import Machine, Outcome
 
 FORMAT, VERSION = "cncloud.k8s/fleet-report", 1
@@ -23,7 +24,7 @@ def totals(outcomes: Sequence[Outcome]) -> dict[str, int]:
 
 def summary(outcomes: Sequence[Outcome]) -> str:
     counts = ", ".join(f"{count} {IN_WORDS[status]}" for status, count in totals(outcomes).items())
-    return f"{len(outcomes)} cluster{'s' * (len(outcomes) != 1)}: {counts}."
+    return f"{counted(len(outcomes), 'cluster')}: {counts}."
 
 
 def entry(outcome: Outcome) -> Document:

@@ -63,3 +63,13 @@ def test_the_key_may_be_in_the_variables_of_the_vendors_other_tools(cloud, monke
         monkeypatch.delenv(f"KSYUN_{ours}")
     monkeypatch.setenv("KSYUN_SESSION_TOKEN", "sts-token")
     assert cloud.ok("kce_cluster_info").calls[0].headers["x-ksc-security-token"] == "sts-token"
+
+
+def test_a_teardown_in_a_cluster_that_is_not_found_warns(cloud):
+    group = {"name": "train", "count": 0, "state": "absent", "delete_instances": True}
+    for module, options in (("kce_epc_nodes", group), ("kce_epc_node_set", {"groups": [group]})):
+        assert "There are: demo. Nothing is done." in cloud.ok(module, options, cluster="dmeo").warned
+
+
+def test_a_set_of_no_groups_warns(cloud):
+    assert "epc_node_groups) is empty" in cloud.ok("kce_epc_node_set", cluster="demo", groups=[]).warned

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..._core.engine.plan import Target
 from ..._core.errors import Failure, NoAnswer
-from ..._core.schema.fields import Values
+from ..._core.schema.fields import Options, Values
 from ..kubernetes.api import KubeApi
 from ..node.model import Node
 from ..order_journal import Order, OrderJournal, Purchase, former_members, replaced_names, unconfirmed_releases
@@ -26,6 +26,14 @@ def target_of(wanted: GroupOptions) -> Target:
     if "name" in wanted:
         return Target("group", wanted["name"])
     return Target("machines", ", ".join(wanted.get("instance_ids", [])[:3]))
+
+
+def unlisted(labelled: Sequence[Node], wanted: Options | None) -> list[str]:
+    """The machines with a group's label that its declaration, if there is one, does not cover."""
+    if wanted and "instance_ids" not in wanted:
+        return []
+    covered = set(wanted["instance_ids"] if wanted else ())
+    return [node.instance_id or node.id for node in labelled if not (node.leaving or node.instance_id in covered)]
 
 
 class Group:
@@ -130,7 +138,7 @@ class Group:
             what = f"a machine at {order.placed}, which epc does not list"
         return NoAnswer(
             f"{self.target}: {lead} for {what}, so its outcome is unknown. It is never sent again. Rerun later; or, "
-            f"if the console shows that nothing more was bought, rerun with forget_order: {order.id}. "
+            f"if the console shows that nothing more was bought, rerun with the group's forget_order: {order.id}. "
             f"Its journal is {journal.path}."
         )
 

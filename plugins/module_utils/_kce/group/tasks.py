@@ -16,6 +16,7 @@ from ..._core.errors import Failure, Problems, Refused
 from ..._core.schema.containers import Blocks
 from ..._core.schema.fields import Field, Options, Values
 from ..._core.schema.nesting import Nesting, inherit, item_fields, refuse_repeats
+from ..._core.words import listed
 from ..client.api import KceApi
 from ..client.connection import CONNECTION
 from ..cluster.model import Cluster, find_cluster, no_cluster
@@ -31,7 +32,7 @@ from .driver.nodes import NodeDriver
 from .facts import gather_facts
 from .fields import CLUSTER, GROUP_FIELDS, WAITING
 from .locks import lock_groups
-from .model import REMOVAL, Group
+from .model import REMOVAL, Group, unlisted
 from .moves import Holdings, Moves, choose_moves
 from .observe import observe
 from .plan import Facts, plan_group
@@ -125,12 +126,18 @@ def _uncordon_what_stays(item: Item) -> None:
     back_in_service(group.kube, {node.instance_id for node in group.going} - removed, REMOVAL)
 
 
+def _nothing_to_do_without(api: KceApi, cluster: str) -> None:
+    """The cluster may have been deleted. If its name is misspelt, its machines go on billing."""
+    api.run.warn(f"{no_cluster(api, cluster)} Nothing is done.")
+    execute(api.run, [])
+
+
 def _manage_group(run: Run, options: KceEpcNodesOptions) -> None:
     wanted, api = checked(options), KceApi(run, options)
     run.result.update(nodes=[], drift=[], retained_instance_ids=[], unverified=[])
     cluster = find_cluster(api, options["cluster"])
     if cluster is None and options["state"] == "absent":
-        return execute(run, [])
+        return _nothing_to_do_without(api, options["cluster"])
     if cluster is None:
         raise no_cluster(api, options["cluster"])
     run.result["cluster_id"] = cluster.id
@@ -169,12 +176,21 @@ def _without_cluster(api: KceApi, reference: str, declared: Sequence[GroupOption
     if works:
         preview_only(api.run, works, no_cluster(api, reference))
     else:
-        execute(api.run, [])
+        _nothing_to_do_without(api, reference)
+
+
+def _warn_of_unlisted(run: Run, items: Sequence[Item]) -> None:
+    """Taking a machine off instance_ids does not remove it."""
+    for group in (item.group for item in items if item.group.name and not item.group.by_count):
+        if left := unlisted(group.site.nodes().by_group.get(group.name, []), group.wanted):
+            run.warn(f"{group.target}: nodes with its label that instance_ids does not list stay: {listed(left)}.")
 
 
 def _manage_set(run: Run, options: KceEpcNodeSetOptions) -> None:
     declared, api = _declared_groups(options), KceApi(run, options)
     run.result.update(groups=[], cluster_id=None)
+    if not declared:
+        run.warn("groups (in role epc: epc_node_groups) is empty, so no group is checked or changed.")
     for hint in similar_names(wanted["name"] for wanted in declared if "name" in wanted):
         run.warn(hint)
     cluster = find_cluster(api, options["cluster"])
@@ -183,7 +199,8 @@ def _manage_set(run: Run, options: KceEpcNodeSetOptions) -> None:
     run.result["cluster_id"] = cluster.id
     items = _items(api, cluster, declared, options)
     try:
-        return _converge(run, items, in_set=True)
+        _converge(run, items, in_set=True)
+        return _warn_of_unlisted(run, items)
     finally:
         run.result["groups"] = [
             {"name": item.group.name or None, "changed": bool(item.work and item.work.changed), **item.report()}
