@@ -1,5 +1,6 @@
 """The sandbox as users start it, and the demo."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -27,6 +28,7 @@ def test_it_starts_once_takes_faults_and_changes_and_stops(rig, monkeypatch):
     for name, value in started["env"].items():
         assert f"{name}={value}" in exported
         monkeypatch.setenv(name, value)
+    assert json.loads(Path("box/sandbox.kubeconfig").read_text()) == started["kubeconfigs"]["demo"]
     rig.changed("sandbox", path="box", faults=[{"kind": "denied", "action": "CreateCluster"}])
     rig.failed("ack_cluster", CLUSTER, saying="HTTP 403")
     rig.changed("ack_cluster", CLUSTER)

@@ -37,7 +37,7 @@ from .kce.kubernetes import ROUTES as KUBERNETES_ACTIONS
 from .world import Settings
 
 START_SECONDS = 30
-PACKAGE, ENV_FILE = "cncloud_sandbox", "env.sh"
+PACKAGE, ENV_FILE, KUBECONFIG_FILE = "cncloud_sandbox", "env.sh", "sandbox.kubeconfig"
 # Left over in a shell, these would send the sandbox's keys to a real service, or spoil them.
 UNSET = ("ALIBABA_CLOUD_SECURITY_TOKEN", "ALIBABA_CLOUD_ROLE_ARN", "ALICLOUD_ASSUME_ROLE_ARN", "KSYUN_SECURITY_TOKEN")
 
@@ -194,6 +194,7 @@ def _run_in(run: Run, folder: FilePath, options: Values) -> None:
     if not run.check_mode:
         exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in answer["env"].items())
         write_private(folder / ENV_FILE, f"# Points cncloud.k8s at this sandbox.\nunset {' '.join(UNSET)}\n{exports}")
+        write_private(folder / KUBECONFIG_FILE, json.dumps(answer["kubeconfigs"].get("demo", {}), indent=2) + "\n")
 
 
 def _manage(run: Run, options: Values) -> None:
