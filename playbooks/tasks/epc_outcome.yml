@@ -22,7 +22,9 @@
     # A run makes the changes. It does not mend machines that differ from their group, so those count in a run too.
     - name: Fail on drift that remains
       ansible.builtin.fail:
-        msg: "Drift was found: {{ (cncloud_changes + cncloud_differing) | join('; ') }}"
+        msg: >-
+          Drift was found: {% for change in cncloud_changes %}{{ change }}. {% endfor %}
+          {%- for node in cncloud_differing %}{{ node.instance_id }} differs in {{ node.differences | join(', ') }}. {% endfor %}
       when:
         - epc_fail_on_drift | default(false, true) | bool
         - cncloud_result is not failed

@@ -191,7 +191,7 @@ def test_a_machine_that_was_bought_twice_is_named_and_released_with_consent(clou
     cloud.changed(NODES, TWO, count=1)
     cloud.wait()
     (spare,) = set(cloud.kingsoft.bought) - set(machines(cloud))
-    assert f"{spare} were bought for it and are not needed" in cloud.ok(NODES, TWO, count=1).warned
+    assert f"were bought for it and are not needed: {spare}." in cloud.ok(NODES, TWO, count=1).warned
     cloud.converge(NODES, TWO, RELEASE, count=1)
     assert cloud.kingsoft.given_back == [spare]
 

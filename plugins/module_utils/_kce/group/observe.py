@@ -8,6 +8,7 @@ from ..._core.engine.executor import see_out
 from ..._core.engine.jobs import Job
 from ..._core.errors import CloudError, NoAnswer, Problems, Refused, TimedOut
 from ..._core.schema.fields import Values
+from ..._core.words import n_nodes
 from ..repair.journal import away
 from .model import APPEAR_SECONDS, LIST_SECONDS, Group
 from .moves import Holdings, Moves, choose_moves
@@ -86,7 +87,7 @@ def _under_way(group: Group) -> str | None:
     busy = [node for node in members if (node.leaving if shrinking else node.busy)]
     if not busy or (not shrinking and any(node.failed for node in members)):
         return None
-    return f"{len(busy)} nodes of {group.target}, such as {busy[0]}"
+    return f"{n_nodes(len(busy))} of {group.target}, such as {busy[0]}"
 
 
 def _spares(group: Group) -> list[Values]:
@@ -171,7 +172,7 @@ def _refuse_to_build_on_failures(group: Group, held: Holdings, moves: Moves) -> 
         raise Refused(
             f"{group.target}: {order.id} for {order.count} machines is not settled "
             f"({'; '.join(order.refused) or 'some of its nodes lack the group label'}), and no replacement is "
-            f"bought unasked. Check the console, then rerun with forget_order: {order.id}."
+            f"bought unasked. Check the console, then rerun with the group's forget_order: {order.id}."
         )
     for spare in held.spares:
         if spare["id"] in moves.join and spare["status"] == "InstallFailed":

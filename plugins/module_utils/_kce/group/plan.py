@@ -11,7 +11,7 @@ from ..._core.engine.draft import Draft
 from ..._core.engine.plan import Check, Plan, Step, Target
 from ..._core.schema.compare import properties, unreadable
 from ..._core.schema.fields import Values
-from ..._core.words import listed
+from ..._core.words import counted, listed
 from ..client.api import IDS_A_CALL
 from ..kubernetes.driver import NODES, NOT_DRAINED, drain_step, relabel_step, uncordon_step
 from ..kubernetes.fields import drain_rules
@@ -62,7 +62,7 @@ def plan_group(wanted: GroupOptions, held: Holdings, moves: Moves, facts: Facts)
         _plan_loss(draft, wanted, held, moves, facts, wait=wait)
     if moves.idle:
         draft.warnings.append(
-            f"{', '.join(moves.idle)} were bought for it and are not needed. You go on paying for them. "
+            f"Machines were bought for it and are not needed: {', '.join(moves.idle)}. You go on paying for them. "
             "Set force: true and delete_instances: true to release them."
         )
     if draft.action and wanted["state"] == "absent":
@@ -115,7 +115,7 @@ def _plan_growth(draft: Draft, wanted: GroupOptions, moves: Moves, facts: Facts,
 def _billing(values: Values) -> str:
     if values["charge_type"] != "monthly":
         return "billed by the day"
-    return f"for {values['purchase_time']} month{'s' * (values['purchase_time'] != 1)}"
+    return f"for {counted(values['purchase_time'], 'month')}"
 
 
 def _after_adding(*, wait: bool) -> tuple[Check, ...]:
@@ -222,7 +222,7 @@ def _plan_loss(draft: Draft, wanted: GroupOptions, held: Holdings, moves: Moves,
         )
         draft.warnings.append(f"{going} {fate}: {listed(names, MOST_SHOWN)}.")
     if moves.discard:
-        draft.warnings.append(f"{', '.join(moves.discard)} were bought for it and are no nodes. They are {fate}.")
+        draft.warnings.append(f"Machines that were bought for it and never joined are {fate}: {listed(moves.discard)}.")
 
     steps = _draining(draft, wanted, machines, facts.pods)
     if not release:
@@ -261,7 +261,7 @@ def _draining(draft: Draft, wanted: GroupOptions, machines: list[str], pods: Seq
         draft.warnings.append("Nodes are not drained, as drain is off." if "kubeconfig" in wanted else NOT_DRAINED)
         return []
     if pods:
-        draft.warnings.append(f"The drain evicts {len(pods)} pods: {listed(pods, MOST_SHOWN)}.")
+        draft.warnings.append(f"The drain evicts {counted(len(pods), 'pod')}: {listed(pods, MOST_SHOWN)}.")
     return [drain_step(machines, rules, REMOVAL)]
 
 

@@ -7,6 +7,7 @@ import contextlib
 from ..._core.engine.driver import Work
 from ..._core.errors import Failure
 from ..._core.schema.fields import Values
+from ..._core.words import n_nodes
 from ..node.model import Node
 from .drift import drift, unreported
 from .model import Group
@@ -34,7 +35,7 @@ def report(group: Group, moves: Moves, work: Work | None) -> Values:
     if drifted:
         options = sorted({path for node in drifted for path in node["differences"]})
         group.run.warn(
-            f"{group.target}: {len(drifted)} nodes differ in {', '.join(options)}. "
+            f"{group.target}: {n_nodes(len(drifted), 'differs', 'differ')} in {', '.join(options)}. "
             "Kingsoft cannot change a joined node; see drift."
         )
     if sick := [str(node) for node in members if node.ailing]:

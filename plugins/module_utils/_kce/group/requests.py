@@ -29,10 +29,7 @@ def template(wanted: GroupOptions, *, buying: bool) -> Values:
     if not wanted.keys() & {"password", "ssh_key_id"}:
         problems.add(f"one of the following is required {purpose}: ssh_key_id, password")
     if wanted.get("charge_type") == "monthly" and not wanted.get("purchase_time"):
-        problems.add(
-            f"purchase_time: {wanted.get('purchase_time')} is not allowed with charge_type monthly. "
-            "It must be from 1 to 36."
-        )
+        problems.add(f"purchase_time: is required {purpose}, as charge_type is monthly. It must be from 1 to 36.")
     if buying and "instance_name" not in wanted:
         with problems:
             values["instance_name"] = INSTANCE_NAME.parse(wanted["name"], "instance_name (taken from name)")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..._core.engine.jobs import Job
 from ..._core.errors import CloudError, Failure, NoAnswer, Refused, TimedOut
-from ..._core.words import listed
+from ..._core.words import counted, listed
 from .api import BUDGET, KubeApi
 from .fields import DrainRules
 from .model import MACHINE_ANNOTATION, KubeNode, Pod
@@ -88,7 +88,7 @@ def drain(api: KubeApi, machines: Collection[str], rules: DrainRules, purpose: s
     """
     try:
         cordon(api, machines, purpose)
-        yield f"{len(machines)} cordoned nodes to be drained"
+        yield f"{counted(len(machines), 'cordoned node')} to be drained"
         yield from _evict_all(api, machines, rules)
     except Failure:
         back_in_service(api, machines, purpose)
@@ -129,7 +129,7 @@ def _evict_all(api: KubeApi, machines: Collection[str], rules: DrainRules) -> Jo
                 f"The drain did not finish within {rules.timeout} s (drain.timeout), so the nodes stay in service. "
                 f"Pods that have not left: {listed(staying)}."
             )
-        yield f"{len(staying)} pods to leave, such as {staying[0]}"
+        yield f"{counted(len(staying), 'pod')} to leave, such as {staying[0]}"
 
 
 def _evict(api: KubeApi, pod: Pod, rules: DrainRules) -> str:

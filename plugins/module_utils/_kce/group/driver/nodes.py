@@ -9,6 +9,7 @@ from ...._core.documents import Document, as_documents, as_int, dig, text_at
 from ...._core.engine.jobs import SETTLE_SECONDS, Job, look_for
 from ...._core.engine.plan import Step
 from ...._core.errors import CloudError, Failure, NoAnswer, TimedOut, Unreachable, Unusable
+from ...._core.words import n_nodes
 from ...node.model import Node
 from ...order_journal import Order, former_members
 from ..drift import IN_KUBERNETES, differences
@@ -177,9 +178,9 @@ class NodeDriver(GroupDriver):
             raise Failure(
                 f"The cloud accepted the removal, but these are still there: {', '.join(map(str, stuck or left))}."
             )
-        return [f"{len(left)} nodes to leave, such as {node}" for node in left[:1]]
+        return [f"{n_nodes(len(left))} to leave, such as {node}" for node in left[:1]]
 
     def check_at_rest(self) -> list[str]:
         members = self.group.look()
         busy = [] if any(node.failed for node in members) else [node for node in members if node.arriving]
-        return [f"{len(busy)} nodes of {self.target}, such as {node}" for node in busy[:1]]
+        return [f"{n_nodes(len(busy))} of {self.target}, such as {node}" for node in busy[:1]]
