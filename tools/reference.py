@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ansible_collections.cncloud.k8s.plugins.module_utils._ack.ros.properties import CLUSTER_PROPERTIES, POOL_PROPERTIES
 from ansible_collections.cncloud.k8s.plugins.module_utils._core.documents import as_text
@@ -68,7 +69,8 @@ def reference(modules: Iterable[Module], roles: Iterable[Role], inventories: dic
         parts.append(f"## {module.name}\n\n{_markdown(' '.join(module.about['description']))}\n")
         parts += [table(head, _rows(module.own_fields)), table(("Returns", "Type", "Meaning"), returns)]
     for role in roles:
-        rows = (_row(name, field) for name, field in role.variables.items())
+        variables = role.variables.items()
+        rows = (_row(name, replace(field, required=name not in role.defaults)) for name, field in variables)
         parts.append(
             f"## Role {role.name}\n\nRuns [{role.module.name}](#{role.module.name}) and registers "
             f"`{role.name}_result`.\n"

@@ -18,8 +18,11 @@ Item = TypeVar("Item", bound=Options)
 
 def item_fields(fields: Sequence[Field]) -> tuple[Field, ...]:
     """A module's options as those of an item, where what is omitted comes from the task around it."""
+    ends = {"state": ", and in a task that is V(absent)."}
     return tuple(
-        replace(field, default=None, required=False, doc=f"{field.doc} The task's when omitted.")
+        replace(
+            field, default=None, required=False, doc=f"{field.doc} The task's when omitted{ends.get(field.name, '.')}"
+        )
         if field.name in (*INHERITED, "cluster")
         else field
         for field in fields
