@@ -46,8 +46,8 @@ argument_specs:
         type: str
       epc_approved_plan:
         description: The path of a saved plan, or the returned value C(plan). The task is
-          refused before any write if it would do anything else. Doing less is fine. It needs
-          the Python library pydantic 2.
+          refused before any write if it would do anything else. A part may be done already.
+          It needs the Python library pydantic 2.
         type: raw
       epc_limits:
         description: The most that the task may do. A limit that cannot be judged refuses

@@ -46,6 +46,49 @@ def test_doing_less_is_fine(web):
     web.converge("ack_node_pool", RETAGGED, approval, desired_size=8)
 
 
+@pytest.mark.parametrize(
+    "cheaper",
+    [{"instance_types": ["ecs.c7.large"]}, {"spot_strategy": "SpotAsPriceGo"}, {"taints": ["a=b:NoSchedule"]}],
+)
+def test_a_growth_may_not_leave_out_what_its_nodes_were_to_be(web, cheaper):
+    approval = approve(web, "ack_node_pool", WEB, cheaper, desired_size=8)
+    web.refused("ack_node_pool", WEB, approval, desired_size=8, saying="was approved, and is now left out")
+    web.converge("ack_node_pool", WEB, cheaper, approval, desired_size=8)
+
+
+@pytest.mark.parametrize(
+    "dearer", [{"instance_types": ["ecs.g7.32xlarge"]}, {"instance_charge_type": "PrePaid", "period": 12}]
+)
+def test_a_growth_is_refused_once_the_pool_buys_other_machines(web, dearer):
+    approval = approve(web, "ack_node_pool", GENERAL, desired_size=8)
+    web.changed("ack_node_pool", GENERAL, dearer)
+    web.refused("ack_node_pool", GENERAL, approval, desired_size=8, saying="other machines would be bought")
+
+
+@pytest.mark.parametrize("going", [{"state": "absent"}, {"desired_size": 0}], ids=str)
+def test_nodes_may_not_go_without_the_successors_that_were_approved(web, going):
+    old, new = {"name": "general"} | going, {"name": "next", **MACHINES, "desired_size": 6}
+    task = {"cluster": "prod", "force": True}
+    approval = approve(web, "ack_node_pool_set", task, pools=[old, new])
+    web.refused("ack_node_pool_set", task, approval, pools=[old], saying="next: to create it was approved together")
+    web.converge("ack_node_pool_set", task, approval, pools=[new])
+    web.converge("ack_node_pool_set", task, approval, pools=[old, new])
+
+
+def test_a_shrink_may_not_leave_out_the_growth_of_another_pool(web):
+    web.changed("ack_node_pool", WEB, name="other", desired_size=1)
+    shrunk, retagged = {"name": "general", "desired_size": 0}, {"name": "other", "tags": {"a": "b"}}
+    approval = approve(web, "ack_node_pool_set", cluster="prod", pools=[shrunk, retagged | {"desired_size": 7}])
+    web.refused("ack_node_pool_set", approval, cluster="prod", pools=[shrunk, retagged], saying="other: to update it")
+
+
+def test_whether_a_change_reaches_running_nodes_is_shown_and_approved(web):
+    tainted = WEB | {"taints": ["a=b:NoExecute"]}
+    approval = approve(web, "ack_node_pool", tainted, update_nodes=True)
+    assert "This also reaches the nodes that exist." in approval["approved_plan"]["text"]
+    web.refused("ack_node_pool", tainted, approval, saying=NOT_APPROVED)
+
+
 def test_a_plan_without_changes_approves_none(web):
     approval = {"approved_plan": web.ok("ack_node_pool", WEB)["plan"]}
     web.ok("ack_node_pool", WEB, approval)

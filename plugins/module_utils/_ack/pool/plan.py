@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..._core.documents import Document, as_int, dig, put
@@ -28,6 +29,10 @@ if TYPE_CHECKING:
 
 REPLACE = "Role cncloud.k8s.ack_replace_pool moves its work to a new pool."
 KEPT_BY_NODES = "existing_nodes_keep"  # in a plan's details
+PRICED = (
+    *("instance_types", "instance_patterns", "instance_charge_type", "period", "period_unit", "spot_strategy"),
+    *("system_disk_category", "system_disk_size", "data_disks"),
+)
 CLUSTERS_VSWITCHES = "(the cluster's, not yet known)"
 
 
@@ -99,17 +104,26 @@ def _plan_update(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[
     """Running nodes are configured last, when a pool that grows has room for evicted pods."""
     differences = draft.differences(POOL_FIELDS, wanted, pool.settings, REPLACE)
     draft.include(differences)
+    if wanted.get("update_nodes"):
+        _note_running_nodes(draft)
     changed = new_values(wanted, differences)
     resent = _resent(draft, wanted, changed)
     config, send = split(changed | resent)
     _plan_modification(draft, wanted, pool, send, shows="management" not in resent)
     if send:
-        _note_size(draft, wanted, pool, nodes)
+        _note_size(draft, wanted, pool, send, nodes)
         _note_reach(draft, wanted, pool, send, differences)
     if config:
         draft.steps.append(configuration(config, pool.raw, wanted, shows=bool(config.keys() & changed)))
     if not draft.steps:
         draft.warnings += health_warnings(pool)
+
+
+def _note_running_nodes(draft: Draft) -> None:
+    """As an effect of the change, it shows in the plan and is part of what is approved."""
+    names = {field.name for field in POOL_FIELDS if field.reach is Reach.NODES_ON_REQUEST}
+    effect = "also reaches the nodes that exist"
+    draft.changes = [replace(each, effect=effect) if each.path in names else each for each in draft.changes]
 
 
 def _resent(draft: Draft, wanted: Options, changed: Values) -> Values:
@@ -182,9 +196,11 @@ def _present_size(pool: Pool) -> int:
     return pool.least_nodes if pool.counted("total") is None else pool.node_count
 
 
-def _note_size(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[Values]) -> None:
+def _note_size(draft: Draft, wanted: PoolOptions, pool: Pool, send: Values, nodes: Sequence[Values]) -> None:
     now, size = _present_size(pool), planned_size(wanted, pool)
     draft.nodes_added = max(0, size - now)
+    if draft.nodes_added:
+        draft.made_of = {name: pool.settings[name] for name in PRICED if name not in send}
     if size >= now:
         return
     lost = "1 node with its disks" if now - size == 1 else f"{now - size} nodes with their disks"

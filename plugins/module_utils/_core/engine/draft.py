@@ -27,6 +27,7 @@ class Draft:
     removed: list[str] = field(default_factory=list)
     retained: list[str] = field(default_factory=list)
     undrained: bool = False
+    made_of: Values = field(default_factory=dict)
     details: Document = field(default_factory=dict)
 
     def create(self, values: Options) -> None:
@@ -84,6 +85,7 @@ class Draft:
             removed=tuple(self.removed),
             retained=tuple(self.retained),
             undrained=self.undrained,
+            made_of=copy.deepcopy(self.made_of),
             details=copy.deepcopy(self.details),
             wait=options.get("wait", True),
             timeout=options.get("wait_timeout", Plan.timeout),

@@ -1,4 +1,8 @@
-"""Whether a fresh plan stays within an approved one. Doing less is fine, so an interrupted run can go on."""
+"""Whether a fresh plan stays within an approved one. Doing less is fine, so an interrupted run can go on.
+
+With the same declarations, what a fresh plan lacks is done already. With others it may have been dropped, and then it
+must not be what made the rest safe: the type of the nodes that are bought, or the successor of those that go.
+"""
 
 from __future__ import annotations
 
@@ -57,7 +61,8 @@ def _unapproved_values(fresh: Entry, approved: Sequence[Entry], *, same_intent: 
             instead = [change_in_words(each) for entry in approved for each in entry.values if each.path == value.path]
             hint = f" Approved was {' and '.join(instead)}." if instead else ""
             yield f"{value.path}: {change_in_words(value)} was not approved.{hint}"
-    if fresh.action == "create":
+    moves_nodes = fresh.action == "update" and (fresh.nodes_added or fresh.nodes_removed)
+    if fresh.action == "create" or (moves_nodes and not same_intent):
         paths = {value.path for value in fresh.values}
         for value in (value for entry in approved for value in entry.values if value.path not in paths):
             yield f"{value.path}: {change_in_words(value)} was approved, and is now left out."
@@ -67,6 +72,9 @@ def _unapproved_nodes(fresh: Entry, approved: Sequence[Entry]) -> Iterator[str]:
     added = sum(entry.nodes_added for entry in approved)
     if fresh.nodes_added > added:
         yield f"it would add {n_nodes(fresh.nodes_added)}. Approved: {added}."
+    made_of = {name: value for entry in approved for name, value in entry.made_of.items()}
+    if other := [name for name, value in fresh.made_of.items() if made_of.get(name, value) != value]:
+        yield f"its {listed(other)} changed since the approval, so other machines would be bought."
     named = {machine for entry in approved for machine in entry.removed}
     others = [machine for machine in fresh.removed if machine not in named]
     if len(others) + fresh.unnamed_removals > sum(entry.unnamed_removals for entry in approved):
@@ -130,6 +138,19 @@ def _objections(fresh: Entry, approved: Sequence[Entry], *, same_intent: bool) -
 
 def _cluster_in_words(cluster: Target) -> str:
     return f"{cluster.name} ({cluster.id or 'to be created'})"
+
+
+def dropped(approval: Approval, intent: str, entries: Sequence[Entry]) -> list[str]:
+    """One sentence for each approved change that other declarations leave out, if they still take something away."""
+    if intent == approval.intent or not any(entry.takes_away for entry in entries):
+        return []
+    planned = {(each.target.kind, key): each for each in entries for key in (each.target.name, each.target.id)}
+    found = []
+    for entry in (each for each in approval.entries if each.nodes_added or not each.takes_away):
+        fresh = planned.get((entry.target.kind, entry.target.id or entry.target.name))
+        if fresh is None or fresh.nodes_added < entry.nodes_added:
+            found.append(f"{entry.target}: to {entry.action} it was approved together with what goes, and is left out.")
+    return found
 
 
 def unapproved(approval: Approval, account: Account, intent: str, entries: Sequence[Entry]) -> list[str]:

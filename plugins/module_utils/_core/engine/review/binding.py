@@ -17,7 +17,7 @@ from .options import PLAN_FIELDS
 ROUNDS = 100_000  # so that guessing a password from a saved plan is slow
 HIDDEN = "hidden:"
 _IN_REQUESTS = re.compile(r"config|\w*user_?data|(?!\w*description)\w*scripts?", re.IGNORECASE)
-_NO_PART_OF_THE_INTENT = {"wait_timeout", *(field.name for field in PLAN_FIELDS)}
+_NO_PART_OF_THE_INTENT = {"wait_timeout", "kubeconfig", *(field.name for field in PLAN_FIELDS)}
 
 
 def digest(value: Any) -> str:

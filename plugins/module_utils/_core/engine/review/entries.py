@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..plan import Plan, Step, Target
@@ -37,6 +37,11 @@ class Entry:
     nodes_removed: int
     removed: list[str]
     undrained: bool = False
+    made_of: dict[str, str] = field(default_factory=dict)  # a digest for each setting
+
+    @property
+    def takes_away(self) -> bool:
+        return self.action == "delete" or bool(self.nodes_removed)
 
     @property
     def unnamed_removals(self) -> int:
@@ -87,4 +92,5 @@ def entry_of(binder: Binder, cluster: Target, plan: Plan) -> Entry:
         plan.nodes_removed,
         list(plan.removed),
         plan.undrained,
+        {name: digest(value) for name, value in plan.made_of.items()},
     )

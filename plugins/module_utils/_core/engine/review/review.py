@@ -13,7 +13,7 @@ from ..driver import Work
 from ..plan import Plan, Target
 from ..run import Run
 from . import saved_plan
-from .approval import unapproved
+from .approval import dropped, unapproved
 from .binding import Binder, digest, shown
 from .entries import Entry, entry_of
 from .limits import Totals, exceeded
@@ -87,6 +87,8 @@ class Review:
 
     def _objections(self, intent: str, entries: Sequence[Entry]) -> list[str]:
         found = unapproved(self.approved, self.run.account, intent, entries) if self.approved else []
+        if self.approved and not found and len(self._rounds) == 1:
+            found = dropped(self.approved, intent, entries)
         if not found:
             return []
         outcome = "nothing was changed" if self.run.wrote_at is None else "it stops here"
