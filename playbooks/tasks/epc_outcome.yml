@@ -24,7 +24,7 @@
       ansible.builtin.fail:
         msg: >-
           Drift was found: {% for change in cncloud_changes %}{{ change }}. {% endfor %}
-          {%- for node in cncloud_differing %}{{ node.instance_id }} differs in {{ node.differences | join(', ') }}. {% endfor %}
+          {% for node in cncloud_differing %}{{ node.instance_id }} differs in {{ node.differences | join(', ') }}. {% endfor %}
       when:
         - epc_fail_on_drift | default(false, true) | bool
         - cncloud_result is not failed

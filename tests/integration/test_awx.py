@@ -163,7 +163,7 @@ def test_a_check_of_bare_metal_also_fails_on_a_machine_that_differs(launch):
     launch("KCE bare metal")
     assert launch("KCE bare metal drift check", epc_fail_on_drift="true")["epc_drifted"] is False
     edit("vars/metal.yml", "img-1", "img-2")
-    artifacts = launch("KCE bare metal drift check", "failed", "Drift was found", epc_fail_on_drift="true")
+    artifacts = launch("KCE bare metal drift check", "failed", "differs in image_id.", epc_fail_on_drift="true")
     assert (artifacts["epc_drifted"], artifacts["epc_changes"]) == (True, [])
 
 
