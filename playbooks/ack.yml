@@ -12,6 +12,8 @@
         - name: Run the role
           ansible.builtin.import_role:
             name: cncloud.k8s.ack
+          vars:
+            cncloud_playbook: ack
       always:
         - name: Publish the IDs for a workflow
           ansible.builtin.set_stats:

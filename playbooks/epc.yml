@@ -12,6 +12,8 @@
         - name: Run the role
           ansible.builtin.import_role:
             name: cncloud.k8s.epc
+          vars:
+            cncloud_playbook: epc
       always:
         - name: Report the outcome
           ansible.builtin.import_tasks: tasks/epc_outcome.yml

@@ -24,11 +24,11 @@ from ..module_utils._core.engine.task import Accepted, Task, failed
 from ..module_utils._core.errors import MissingLibrary, Refused
 from ._command import command_has_ended, ending_with_the_command
 from ._controller import CORE_VERSION, plain, untemplated
-from ._variables import near_misses, variables_for
+from ._variables import check_guards, near_misses, variables_for
 
 SWITCH = "cncloud_in_controller"
 ROLE = "cncloud_role"  # set by our roles on their task
-PLAYBOOK = "cncloud_playbook"  # the same, for our playbooks that use no role
+PLAYBOOK = "cncloud_playbook"  # the same, for our playbooks
 
 
 def _with_full_paths(arguments: Document) -> Document:
@@ -55,6 +55,11 @@ class InController(ActionBase):
         arguments, misses = self._arguments(), near_misses(str(owner), task_vars) if owner else []
         for miss in misses if not self._task.check_mode else ():
             self._progress(f"Warning: {miss}")  # Ansible would show it only when the changes have been made
+        try:
+            if PLAYBOOK in task_vars:
+                check_guards(str(task_vars[PLAYBOOK]), self._templar, task_vars)
+        except Refused as refusal:
+            return result | failed(refusal)
         result |= self._outcome(_with_full_paths(arguments) if owner else arguments, task_vars)
         if owner and result.get("failed"):
             result["msg"] = untemplated(self._in_terms_of(str(owner), str(result.get("msg")), task_vars))

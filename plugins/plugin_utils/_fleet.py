@@ -13,11 +13,12 @@ from ansible.errors import AnsibleError
 from ..module_utils._ack.client.connection import CONNECTION as ACK_CONNECTION
 from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import Refused
+from ..module_utils._core.words import listed
 from ..module_utils._fleet.member import TASKS
 from ..module_utils._kce.client.connection import CONNECTION as KCE_CONNECTION
 from ._action import PLAYBOOK
 from ._controller import plain
-from ._variables import near_misses, role_variables
+from ._variables import check_guards, near_misses, role_variables
 
 GROUPS = {"ack": "ack_clusters", "epc": "epc_clusters"}
 CONNECTIONS = {"ack": ACK_CONNECTION, "epc": KCE_CONNECTION}
@@ -44,7 +45,10 @@ def clusters_of_play(templar: Any, task_vars: Document) -> tuple[list[Document],
         cluster: Document = {"host": host, "role": roles[0], "options": {}}
         try:
             _refuse_unread(variables, task_vars)
-            cluster["options"] = _options(roles[0], templar.copy_with_new_env(available_variables=variables), variables)
+            of_host = templar.copy_with_new_env(available_variables=variables)
+            if "fleet_fail_on_drift" in variables:
+                check_guards("fleet", of_host, {"fleet_fail_on_drift": variables["fleet_fail_on_drift"]})
+            cluster["options"] = _options(roles[0], of_host, variables)
         except Refused as refusal:
             cluster["problem"] = str(refusal)
         except AnsibleError as error:
@@ -52,9 +56,26 @@ def clusters_of_play(templar: Any, task_vars: Document) -> tuple[list[Document],
         if len(roles) > 1:
             cluster["problem"] = f"It is in both {' and '.join(GROUPS.values())}. A host is one cluster."
         clusters.append(cluster)
-        for warning in near_misses(roles[0], variables):
+        for warning in (*near_misses(roles[0], variables), *_guesses(roles[0], variables)):
             warnings.setdefault(warning, f"{host}: {warning}")
-    return clusters, list(warnings.values())
+    return clusters, [*_misnamed_groups(task_vars), *warnings.values()]
+
+
+def _guesses(role: str, variables: Mapping[str, Any]) -> Iterator[str]:
+    """Names that follow from the others, and that a fleet does not read."""
+    meant = {f"fleet_{name}": f"{role}_{name}" for name in ("limits", "preflight")}
+    if "fleet_fail_on_drift" not in variables:
+        meant[f"{role}_fail_on_drift"] = "fleet_fail_on_drift"
+    for name in meant.keys() & variables.keys():
+        yield f"The variable {name} is set, but fleet does not read it. Did you mean {meant[name]}?"
+
+
+def _misnamed_groups(task_vars: Document) -> Iterator[str]:
+    groups = task_vars["groups"]
+    skipped = set(task_vars["ansible_play_hosts_all"]).difference(*(groups.get(name, ()) for name in GROUPS.values()))
+    for name, hosts in groups.items():
+        if re.fullmatch(r"(ack|epc|kce)[-_]?clusters?", name, re.I) and (left := sorted(skipped.intersection(hosts))):
+            yield f"The group {name} is not {' or '.join(GROUPS.values())}, so these are not checked: {listed(left)}."
 
 
 def _refuse_unread(variables: Mapping[str, Any], task_vars: Document) -> None:
@@ -77,14 +98,17 @@ def _without(omit: str, value: Any) -> Any:
 def _options(role: str, templar: Any, variables: Mapping[str, Any]) -> Document:
     known = {field.name for field in TASKS[role].fields}
     options: Document = {"groups": []} if role == "epc" else {}
-    options |= _connection(role, _value(templar, variables.get("fleet_connection")) or {})
+    given = _value(templar, variables.get("fleet_connection"))
+    connection = {} if given is None else _connection(role, given)
     for name in role_variables(role):
         option = OPTION_OF.get(name, name.removeprefix(f"{role}_"))
         if name in variables and option in known and (value := _value(templar, variables[name])) is not None:
             found = _found(value, variables) if option in (*PATHS, "kubeconfig") else value
             is_content = option == "kubeconfig" and not os.path.isfile(str(found))
             options[option] = value if is_content else found
-    return options
+    if len({each["region"] for each in (options, connection) if each.get("region")}) > 1:
+        raise Refused(f"{role}_region and the region in fleet_connection differ. Give one of them.")
+    return options | connection
 
 
 def _value(templar: Any, variable: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Finding misspelt variables. Ansible ignores a variable that nothing reads, so the run would be green."""
+"""Finding variables that would be ignored, such as misspelt ones. Ansible says nothing, and the run is green."""
 
 from __future__ import annotations
 
@@ -9,7 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.module_utils.common.yaml import yaml_load
+
+from ..module_utils._core.errors import Refused
+from ..module_utils._core.schema.scalars import BOOL
+from ._controller import plain
 
 ROLES = Path(__file__).parents[2] / "roles"
 SIMILAR = 0.88  # by difflib's measure: about one slip in ten letters
@@ -43,6 +48,8 @@ PLAYBOOKS = {
     ),
     "doctor": ("doctor_ack_cluster", "doctor_kce_cluster"),
 }
+# The options without which a playbook would do more than it was told, or do it elsewhere.
+GUARDS = ("approved_plan", "limits", "preflight", "region", "kubeconfig", "drain", "image_id", "gpu_image_driver_id")
 # What roles and playbooks set. In an AWX workflow it comes back as the next job's variables.
 RESULTS = re.compile(
     r"\w+_result|doctor_(ack|kce)|(ack|epc)_(cluster_id|changes|drifted|failed|plan)"
@@ -68,6 +75,19 @@ def near_misses(owner: str, variables: Mapping[str, Any]) -> list[str]:
         elif own := _guard_for_another(str(name), defaults, variables):
             warnings.append(f"The variable {name} does not guard {owner}. Did you mean {own}?")
     return warnings
+
+
+def check_guards(owner: str, templar: Any, variables: Mapping[str, Any]) -> None:
+    """A playbook's `default` also hides an undefined variable inside a value, such as an artifact that is missing."""
+    for option, name in variables_for(owner, (*GUARDS, "fail_on_drift")).items():
+        if name not in variables:
+            continue
+        try:
+            value = plain(templar.template({"value": variables[name]})).get("value")
+        except AnsibleError as error:
+            raise Refused(" ".join(f"{name} is set, and has no value: {error.message}".split())) from None
+        if option == "fail_on_drift" and value not in (None, "", variables.get("omit")):
+            BOOL.parse(value, name)  # Ansible's filter would read a typing error as false
 
 
 def _guard_for_another(name: str, own: Mapping[str, Any], variables: Mapping[str, Any]) -> str | None:

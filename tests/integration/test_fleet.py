@@ -91,7 +91,7 @@ def test_each_host_has_its_own_keys_from_vault_and_its_own_failure(cloud):
     assert ("never_set" in output, secret in output, "wr0ng-secret" in output) == (True, False, False)
 
 
-@pytest.mark.parametrize("connection", [{"access_key": "", "secret_key": ""}, {"force": True}, "shop"], ids=str)
+@pytest.mark.parametrize("connection", [{"access_key": "", "secret_key": ""}, {"force": True}, "shop", ""], ids=str)
 def test_a_connection_that_is_not_whole_does_not_fall_back_to_the_environment(cloud, connection):
     write("repo/host_vars/shop.yml", {"fleet_connection": connection})
     assert "fleet_connection" in fleet(fails=True)
@@ -102,6 +102,23 @@ def test_an_approval_in_the_variables_of_one_group_is_not_passed_over(cloud):
     write("repo/group_vars/ack_clusters.yml", SHARED | {"fleet_approved_plan": "plans"})
     assert "fleet_approved_plan holds for the whole run" in fleet(fails=True)
     assert regions(cloud) == {}
+
+
+def test_what_a_fleet_would_pass_over_is_named(cloud):
+    write("repo/hosts", "[ack_clusters]\nshop\nsearch\n[epc_cluster]\nmetal epc_cluster=demo\n")
+    write("repo/host_vars/shop.yml", {"fleet_limits": {"nodes_added": 0}, "ack_fail_on_drift": True})
+    write("repo/host_vars/search.yml", {"ack_region": "cn-shanghai", "fleet_connection": {"region": "cn-beijing"}})
+    output = " ".join(fleet("--check", fails=True).split())
+    expected = ["these are not checked: metal", "Did you mean ack_limits?", "Did you mean fleet_fail_on_drift?"]
+    assert [each for each in (*expected, "the region in fleet_connection differ") if each not in output] == []
+    write("repo/host_vars/search.yml", {"fleet_fail_on_drift": "ture"})
+    assert "fleet_fail_on_drift: 'ture' is not allowed" in fleet("--check", fails=True)
+
+
+def test_an_approval_that_names_a_missing_artifact_is_refused(cloud):
+    write("repo/group_vars/all.yml", {"fleet_approved_plan": "{{ fleet_plans }}"})
+    assert "fleet_approved_plan is set, and has no value" in fleet(fails=True)
+    assert not cloud.clouds.calls
 
 
 def test_omit_leaves_a_variable_or_an_option_out(cloud):

@@ -185,3 +185,23 @@ def test_a_misspelt_guard_is_named_before_anything_is_changed(cloud):
     declared = {"epc_cluster": "demo", "epc_node_groups": [without(BUY, "cluster") | {"count": 1}]}
     output = playbook("epc", declared | {"epc_limit": {"nodes_added": 0}})
     assert output.index("Did you mean epc_limits?") < output.index("Plan for")
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "value"),
+    [
+        ("ack_scale", "ack_scale_approved_plan", "{{ ack_plan }}"),
+        ("ack_scale", "ack_scale_limits", "{{ prod_limits }}"),
+        ("epc_scale", "epc_approved_plan", "{{ epc_plan }}"),
+        ("epc_repair", "epc_kubeconfig", "{{ vault_kubeconfig }}"),
+        ("epc_repair", "epc_repair_image_id", "{{ new_image }}"),
+        ("epc", "epc_fail_on_drift", "ture"),
+    ],
+)
+def test_a_guard_without_a_usable_value_is_not_taken_for_omitted(cloud, name, variable, value):
+    variables = {"ack_scale_cluster": "prod", "ack_scale_node_pool": "general", "ack_scale_desired_size": 0}
+    variables |= {"epc_cluster": "demo", "epc_node_groups": [TRAIN], "epc_scale_group": "train"}
+    variables |= {"epc_repair_group": "train", variable: value}
+    output = playbook(name, variables, fails=True)
+    assert f"{variable} is set, and has no value" in output or f"{variable}: 'ture' is not allowed" in output
+    assert not cloud.clouds.calls

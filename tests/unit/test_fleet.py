@@ -244,6 +244,18 @@ def test_each_cluster_is_held_to_its_own_plan(cloud, form):
     assert [cluster.record["name"] for cluster in cloud.ack.clusters.values()] == ["a"]
 
 
+@pytest.mark.parametrize("form", ["folder", "value"])
+def test_a_missing_plan_of_the_last_cluster_stops_the_first(cloud, form):
+    preview = cloud.changed("fleet", clusters=[ack("a")], plan_out="plans", check=True)
+    approved = "plans" if form == "folder" else preview["plans"]
+    result = cloud.ok("fleet", clusters=[ack("a"), ack("b")], approved_plan=approved)
+    assert "holds no plan for this cluster" in result["clusters"]["b"]["error"]["message"]
+
+
+def test_two_clusters_may_not_save_their_plans_in_one_file(cloud):
+    cloud.refused("fleet", clusters=[ack(name, plan_out="plan.json") for name in "ab"], saying="plan_out: plan.json")
+
+
 @pytest.mark.parametrize("nothing", ["", " ", {}])
 def test_an_empty_approval_does_not_turn_the_guard_off(cloud, nothing):
     cloud.refused("fleet", clusters=[ack("a")], approved_plan=nothing, saying="approved_plan is empty")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from pathlib import Path as FilePath
 from typing import Any
@@ -117,13 +118,12 @@ def _member(cluster: Options, plan_out: FilePath | None, approved: Document | st
     if plan_out:
         given["plan_out"] = _plan_file(plan_out, host)
     if isinstance(approved, str):
-        given["approved_plan"] = _plan_file(FilePath(approved).expanduser(), host)
+        file = _plan_file(FilePath(approved).expanduser(), host)
+        given["approved_plan"] = os.path.isfile(file) and file
     elif approved:
-        if not approved.get(host):
-            raise Refused(
-                "approved_plan holds no plan for this cluster. Preview the fleet again, and have it approved."
-            )
-        given["approved_plan"] = approved[host]
+        given["approved_plan"] = approved.get(host)
+    if approved and not given["approved_plan"]:
+        raise Refused("approved_plan holds no plan for this cluster. Preview the fleet again, and have it approved.")
     return Member(host, cluster["role"], TASKS[cluster["role"]].accept(given))
 
 
@@ -140,6 +140,7 @@ def _outcomes(run: Run, options: Options) -> list[Outcome]:
             continue
         last_of_region[place] = member
         members.append(member)
+    refuse_repeats("plan_out", (member.options.get("plan_out") for member in members))
     for member in last_of_region.values():
         member.lists_machines = member.role == "epc"
     if run.check_mode:
