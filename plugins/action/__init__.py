@@ -6,21 +6,27 @@ import gc
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from importlib import import_module
 from importlib.abc import MetaPathFinder
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
 from types import ModuleType
 
-_OURS = f"{__name__.rpartition('.')[0]}.module_utils."
+_OURS = tuple(f"{__name__.rpartition('.')[0]}.{folder}." for folder in ("module_utils", "plugin_utils"))
+
+
+@cache
+def _finder(folder: str) -> FileFinder:
+    return FileFinder(folder, (SourceFileLoader, [".py"]))
 
 
 class _StandardLoading(MetaPathFinder):
-    """Keeps the compiled form of our module_utils. Ansible's loader would compile them again for every command."""
+    """Keeps the compiled form of our shared code. Ansible's loader would compile it again for every command."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not (name.startswith(_OURS) and path):
             return None
-        return FileFinder(path[0], (SourceFileLoader, [".py"])).find_spec(name, target)
+        return _finder(path[0]).find_spec(name, target)
 
 
 sys.meta_path.insert(0, _StandardLoading())

@@ -17,7 +17,6 @@ from .._core.schema.fields import Values
 from .checks import GONE
 from .client.api import NO_CLUSTER, NO_POOL, ROUTES
 from .cloud_tasks import failure_reason, task_state, until_prechecked
-from .preflight.appraise import appraise
 from .resource import Resource
 from .scope import Scope
 
@@ -56,6 +55,8 @@ class AckDriver(Driver, Generic[R]):
         return Target("cluster", text_at(seen, "name") or self.scope.planned_name, self.scope.id)
 
     def appraise(self, works: Sequence[Work], *, prices: bool, checks: bool) -> Appraisal:
+        from .preflight.appraise import appraise  # a run with nothing to change need not load it
+
         return appraise(works, prices=prices, checks=checks)
 
     def at_rest(self, *, deleting: bool = False) -> Job[R | None]:
