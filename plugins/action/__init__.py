@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -29,10 +30,19 @@ class _StandardLoading(MetaPathFinder):
         return _finder(path[0]).find_spec(name, target)
 
 
+@cache
+def _load_requests() -> None:
+    """If the library is missing, a task says so.
+
+    A new thread's stack is empty. At the depth of Ansible's, Python 3.11 can map and free a piece of its stack
+    thousands of times while urllib3 compiles its patterns, which takes 40 to 80 ms.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(import_module, "requests")
+
+
 sys.meta_path.insert(0, _StandardLoading())
 # What is loaded by now stays. Searching it for garbage would slow our imports, each task's fork and the command's end.
 gc.freeze()
-# A new thread's stack is empty. At the depth of Ansible's, Python 3.11 can map and free a piece of its stack thousands
-# of times while urllib3 compiles its patterns, which takes 40 to 80 ms. If the library is missing, a task says so.
-with ThreadPoolExecutor(1) as _thread:
-    _thread.submit(import_module, "requests")
+# Ansible comes here when it reads our task. While an earlier task runs in a fork, this process would only wait.
+os.register_at_fork(after_in_parent=_load_requests)
