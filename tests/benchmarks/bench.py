@@ -63,7 +63,7 @@ def pool_set(count):
     return play(f"`ack_node_pool_set`, {count:,} pools", tasks, pools=pools(count))
 
 
-def inventory(cloud, nodes, latency=0):
+def fill(cloud, nodes):
     fresh_clouds(pools(10, nodes // 10) if cloud == "ack" else ())
     if cloud == "kce":
         build(
@@ -71,21 +71,32 @@ def inventory(cloud, nodes, latency=0):
             cluster="demo",
             groups=[BUY | {"name": f"group{n}x", "count": nodes // 10} for n in range(10)],
         )
-    sandbox.clouds.world.settings.latency = latency
+
+
+def inventory(cloud, nodes, latency=0):
     Path(f"{cloud}.yml").write_text(f"plugin: cncloud.k8s.{cloud}\n")
-    command = ["ansible-inventory", "-i", f"{cloud}.yml", "--list"]
-    return measure(Work(f"Inventory `{cloud}`, {nodes:,} nodes{FAR if latency else ''}", command, "ansible_host"))
+    return Work(
+        f"Inventory `{cloud}`, {nodes:,} nodes{FAR if latency else ''}",
+        ["ansible-inventory", "-i", f"{cloud}.yml", "--list"],
+        "ansible_host",
+        before=lambda: setattr(sandbox.clouds.world.settings, "latency", latency),
+    )
+
+
+def tenfold(name, small, large):
+    yield f"{name}, against a tenth of them", large.seconds / small.seconds, 12
+    yield f"{name}, MB", large.megabytes, 300
 
 
 def growth():
-    pairs = {"1,000 pools": (pool_set(100), pool_set(1000))}
-    pairs |= {f"10,000 `{cloud}` nodes": (inventory(cloud, 1000), inventory(cloud, 10000)) for cloud in ("ack", "kce")}
-    for name, (small, large) in pairs.items():
-        yield f"{name}, against a tenth of them", large.seconds / small.seconds, 12
-        yield f"{name}, MB", large.megabytes, 300
+    yield from tenfold("1,000 pools", pool_set(100), pool_set(1000))
     for cloud in ("ack", "kce"):
-        name, far = f"10,000 `{cloud}` nodes", inventory(cloud, 10000, LATENCY)
-        yield f"{name}{FAR}, against none", far.seconds / pairs[name][1].seconds, 1.5
+        fill(cloud, 1000)
+        small = measure(inventory(cloud, 1000))
+        fill(cloud, 10000)
+        near, far = in_turns(5, inventory(cloud, 10000), inventory(cloud, 10000, LATENCY))
+        yield from tenfold(f"10,000 `{cloud}` nodes", small, near)
+        yield f"10,000 `{cloud}` nodes{FAR}, against none", far.seconds / near.seconds, 1.5
 
 
 def node_groups(count):
@@ -123,6 +134,7 @@ def fleet(count):
 def far_away():
     fresh_clouds(pools(100))
     debug, ours, small = in_turns(
+        21,
         playbook("1 `debug` task", [{"debug": {"msg": "hello"}}]),
         playbook(f"Role `ack`, 100 pools{FAR}", [role("ack")], ack_cluster=CLUSTER, ack_node_pools=pools(100)),
         fleet(50),

@@ -18,7 +18,6 @@ from support.shell import environment
 
 HERE = Path(__file__).resolve().parent
 ROUNDS, LONG_SECONDS = 3, 60  # work that takes longer than this is not repeated
-TURNS = 21
 sandbox = internal("_sandbox.server").Sandbox(None)
 # A new process starts with the size of the one that forked it, so the command gets a small parent of its own.
 METER = (
@@ -86,9 +85,9 @@ def measure(work):
     return summed_up(work.label, runs)
 
 
-def in_turns(*works):
-    """For short commands. Taking turns, they all meet the machine's fast and slow moments."""
-    rounds = [[once(work) for work in works] for _round in range(TURNS)]
+def in_turns(turns, *works):
+    """For a close comparison. Taking turns, the commands all meet the machine's fast and slow moments."""
+    rounds = [[once(work) for work in works] for _round in range(turns)]
     return [summed_up(work.label, runs) for work, runs in zip(works, zip(*rounds, strict=True), strict=True)]
 
 
