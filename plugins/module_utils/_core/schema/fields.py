@@ -147,17 +147,11 @@ class Field:
     def readable(self) -> bool:
         return self.change in (Change.IN_PLACE, Change.NEVER, Change.AT_CREATION)
 
-    @cached_property
-    def _keys(self) -> list[str] | None:
-        return (self.read or self.wire).split(".") if isinstance(self.read, str) else None
-
     def raw_value(self, document: Any) -> Any:
-        if self._keys is None:
-            found = (dig(document, path) for path in self.read)
-            return next((value for value in found if value not in (None, "", [])), None)
-        for key in self._keys:  # as `dig` does, without a call for each of a fleet's many values
-            document = document.get(key) if isinstance(document, dict) else None
-        return document
+        if isinstance(self.read, str):
+            return dig(document, self.read or self.wire)
+        found = (dig(document, path) for path in self.read)
+        return next((value for value in found if value not in (None, "", [])), None)
 
 
 def resource_fields(*fields: Field) -> tuple[Field, ...]:
