@@ -103,9 +103,7 @@ def _options(role: str, templar: Any, variables: Mapping[str, Any]) -> Document:
     for name in role_variables(role):
         option = OPTION_OF.get(name, name.removeprefix(f"{role}_"))
         if name in variables and option in known and (value := _value(templar, variables[name])) is not None:
-            found = _found(value, variables) if option in (*PATHS, "kubeconfig") else value
-            is_content = option == "kubeconfig" and not os.path.isfile(str(found))
-            options[option] = value if is_content else found
+            options[option] = _located(option, value, variables)
     if len({each["region"] for each in (options, connection) if each.get("region")}) > 1:
         raise Refused(f"{role}_region and the region in fleet_connection differ. Give one of them.")
     return options | connection
@@ -130,6 +128,14 @@ def _connection(role: str, given: Any) -> Document:
     if blank := [name for name, value in given.items() if value in (None, "")]:
         raise Refused(f"fleet_connection: {blank[0]} is empty. Give it a value, or leave it out.")
     return given
+
+
+def _located(option: str, value: Any, variables: Mapping[str, Any]) -> Any:
+    if option in PATHS:
+        return _found(value, variables)
+    if option == "kubeconfig" and os.path.isfile(file := str(_found(value, variables))):
+        return file  # otherwise it may be a kubeconfig's content
+    return value
 
 
 def _found(path: Any, variables: Mapping[str, Any]) -> Any:
