@@ -65,6 +65,22 @@ def test_a_growth_is_refused_once_the_pool_buys_other_machines(web, dearer):
     web.refused("ack_node_pool", GENERAL, approval, desired_size=8, saying="other machines would be bought")
 
 
+@pytest.mark.parametrize("scaled_already", [True, False])
+def test_more_room_for_the_autoscaler_is_bound_to_the_machines_too(web, scaled_already):
+    def at_most(nodes):
+        return GENERAL | {"auto_scaling": {"enable": True, "min_instances": 1, "max_instances": nodes}}
+
+    if scaled_already:
+        web.changed("ack_node_pool", at_most(6))
+    with_cheaper = approve(web, "ack_node_pool", at_most(50), instance_types=["ecs.c7.large"])
+    web.refused("ack_node_pool", at_most(50), with_cheaper, saying="was approved, and is now left out")
+    approval = approve(web, "ack_node_pool", at_most(50))
+    web.changed("ack_node_pool", GENERAL, instance_types=["ecs.g7.32xlarge"])
+    web.refused("ack_node_pool", at_most(50), approval, saying="other machines would be bought")
+    web.changed("ack_node_pool", GENERAL, instance_types=POOL["instance_types"])
+    web.converge("ack_node_pool", at_most(50), approval)
+
+
 @pytest.mark.parametrize("going", [{"state": "absent"}, {"desired_size": 0}], ids=str)
 def test_nodes_may_not_go_without_the_successors_that_were_approved(web, going):
     old, new = {"name": "general"} | going, {"name": "next", **MACHINES, "desired_size": 6}

@@ -196,10 +196,17 @@ def _present_size(pool: Pool) -> int:
     return pool.least_nodes if pool.counted("total") is None else pool.node_count
 
 
+def _may_scale_higher(wanted: PoolOptions, pool: Pool) -> bool:
+    """Whether the autoscaler may buy more afterwards than it may now."""
+    will_be = effective(wanted, pool.settings)
+    most = dig(pool.settings, "auto_scaling.max_instances") if pool.autoscaled else _present_size(pool)
+    return bool(will_be("auto_scaling.enable") and (will_be("auto_scaling.max_instances") or 0) > (most or 0))
+
+
 def _note_size(draft: Draft, wanted: PoolOptions, pool: Pool, send: Values, nodes: Sequence[Values]) -> None:
     now, size = _present_size(pool), planned_size(wanted, pool)
     draft.nodes_added = max(0, size - now)
-    if draft.nodes_added:
+    if draft.nodes_added or _may_scale_higher(wanted, pool):
         draft.made_of = {name: pool.settings[name] for name in PRICED if name not in send}
     if size >= now:
         return

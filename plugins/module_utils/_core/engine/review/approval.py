@@ -61,7 +61,7 @@ def _unapproved_values(fresh: Entry, approved: Sequence[Entry], *, same_intent: 
             instead = [change_in_words(each) for entry in approved for each in entry.values if each.path == value.path]
             hint = f" Approved was {' and '.join(instead)}." if instead else ""
             yield f"{value.path}: {change_in_words(value)} was not approved.{hint}"
-    moves_nodes = fresh.action == "update" and (fresh.nodes_added or fresh.nodes_removed)
+    moves_nodes = fresh.action == "update" and (fresh.nodes_added or fresh.made_of or fresh.nodes_removed)
     if fresh.action == "create" or (moves_nodes and not same_intent):
         paths = {value.path for value in fresh.values}
         for value in (value for entry in approved for value in entry.values if value.path not in paths):
