@@ -155,6 +155,15 @@ def test_a_machine_that_was_taken_off_its_list_is_found(cloud):
     assert f"does not list stay: {second}." in cloud.changed("kce_epc_node_set", options, state="absent").warned
 
 
+def test_such_a_machine_is_named_also_by_a_run_that_fails(cloud):
+    first, second = cloud.kingsoft.joinable[:2]
+    own = {"name": "own", "series": "CAL", "image_id": "img-1", "ssh_key_id": "key-1"}
+    cloud.changed("kce_epc_nodes", own, cluster="demo", instance_ids=[first, second])
+    cloud.inject("denied", "DeleteNode")
+    result = cloud.run("kce_epc_node_set", cluster="demo", groups=[own | {"instance_ids": [first]}], state="absent")
+    assert (result["failed"], f"does not list stay: {second}." in result.warned) == (True, True)
+
+
 def test_a_kingsoft_cluster_that_does_not_exist_is_not_in_step(cloud):
     (cluster,) = check(cloud, metal() | {"options": {"cluster": "dmeo", "groups": []}})["clusters"]
     assert (cluster["status"], "There are: demo" in cluster["error"]["message"]) == ("not_checked", True)

@@ -115,6 +115,15 @@ def _prepare(run: Run, items: Sequence[Item], *, in_set: bool) -> None:
     refuse_repeats("groups: node", (node.id for group in groups for node in group.members))
     if own := [machine for item in items if not item.group.by_count for machine in item.moves.join]:
         check_joinable(site.api, site.cluster, site.nodes().all, own)
+    if in_set:
+        _warn_of_unlisted(site, groups)
+
+
+def _warn_of_unlisted(site: Site, groups: Sequence[Group]) -> None:
+    """Taking a machine off instance_ids does not remove it."""
+    for group in (each for each in groups if each.name and not each.by_count):
+        if left := unlisted(site.nodes().by_group.get(group.name, []), group.wanted):
+            site.run.warn(f"{group.target}: nodes with its label that instance_ids does not list stay: {listed(left)}.")
 
 
 def _uncordon_what_stays(item: Item) -> None:
@@ -179,13 +188,6 @@ def _without_cluster(api: KceApi, reference: str, declared: Sequence[GroupOption
         _nothing_to_do_without(api, reference)
 
 
-def _warn_of_unlisted(run: Run, items: Sequence[Item]) -> None:
-    """Taking a machine off instance_ids does not remove it."""
-    for group in (item.group for item in items if item.group.name and not item.group.by_count):
-        if left := unlisted(group.site.nodes().by_group.get(group.name, []), group.wanted):
-            run.warn(f"{group.target}: nodes with its label that instance_ids does not list stay: {listed(left)}.")
-
-
 def _manage_set(run: Run, options: KceEpcNodeSetOptions) -> None:
     declared, api = _declared_groups(options), KceApi(run, options)
     run.result.update(groups=[], cluster_id=None)
@@ -199,8 +201,7 @@ def _manage_set(run: Run, options: KceEpcNodeSetOptions) -> None:
     run.result["cluster_id"] = cluster.id
     items = _items(api, cluster, declared, options)
     try:
-        _converge(run, items, in_set=True)
-        return _warn_of_unlisted(run, items)
+        return _converge(run, items, in_set=True)
     finally:
         run.result["groups"] = [
             {"name": item.group.name or None, "changed": bool(item.work and item.work.changed), **item.report()}
