@@ -108,6 +108,7 @@ releases:
           both. Zeros that ACK reports for unset values are not sent back.
         - ACK modules - a reply without its list or its node count is no longer read
           as empty.
+        - ACK modules - a task that only deletes warns if its cluster is not found.
         - ACK modules - an ID given as ``name``, and a node's name given as an instance
           ID, are refused.
         - ACK modules - subscription machines, which ACK never releases, are warned

@@ -9,7 +9,7 @@ from .._core.errors import Failure
 from .._core.schema.fields import Options
 from .client.api import AckApi
 from .cloud_tasks import failure_reason
-from .cluster.model import Cluster, cluster_by_id, find_cluster, is_cluster_id, require_cluster
+from .cluster.model import Cluster, cluster_by_id, cluster_unless_gone, is_cluster_id, require_cluster
 from .pool.model import Pools
 
 
@@ -74,6 +74,6 @@ def locked_cluster(api: AckApi, reference: str, timeout: float) -> Cluster:
 
 def scope_for(api: AckApi, options: Options) -> Scope | None:
     """The locked cluster of a task that has `cluster` and `state`. None if it is gone, and the task only deletes."""
-    if options["state"] == "absent" and find_cluster(api, options["cluster"]) is None:
+    if options["state"] == "absent" and cluster_unless_gone(api, options["cluster"], only_deletes=True) is None:
         return None
     return Scope(api, locked_cluster(api, options["cluster"], options["wait_timeout"]).id)

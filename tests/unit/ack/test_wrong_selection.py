@@ -28,6 +28,24 @@ def test_a_clusters_id_given_as_its_name_is_refused(prod, state):
     assert_points_to_id(prod.refused("ack_stack", as_role_ack(cluster=mistaken, state=state), saying=prod.cluster().id))
 
 
+@pytest.mark.parametrize(
+    ("module", "options"),
+    [
+        ("ack_cluster", {"name": "prdo"}),
+        ("ack_stack", {"cluster": {"name": "prdo"}}),
+        ("ack_node_pool", {"cluster": "prdo", "name": "general"}),
+        ("ack_node_pool_set", {"cluster": "prdo", "pools": [{"name": "general"}]}),
+        ("ack_nodes", NODES | {"cluster": "prdo", "instance_ids": ["i-1"]}),
+        ("ack_addon", {"cluster": "prdo", "name": "coredns"}),
+        ("ack_access", {"cluster": "prdo", "uid": "1001"}),
+        ("ack_policy", {"cluster": "prdo", "policy_name": "ACKPSPPrivilegedContainer"}),
+    ],
+)
+def test_a_teardown_that_finds_no_cluster_says_so(prod, module, options):
+    result = prod.ok(module, options, state="absent")
+    assert "'prdo' was not found in cn-hangzhou, so nothing is deleted" in result.warned
+
+
 @pytest.mark.parametrize("state", ["present", "absent"])
 def test_a_pools_id_given_as_its_name_is_refused(general, state):
     pool_id = general.pool().id

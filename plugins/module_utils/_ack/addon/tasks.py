@@ -16,7 +16,7 @@ from ..._core.errors import Failure, Problems, Refused
 from ..._core.schema.nesting import inherit
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
-from ..cluster.model import find_cluster, no_cluster
+from ..cluster.model import cluster_unless_gone
 from ..fields import CLUSTER
 from ..scope import Scope, usable
 from .driver import AddonDriver
@@ -74,10 +74,8 @@ def _offer(scope: Scope, wanted: AddonOptions, addon: Addon | None) -> Document 
 def _manage(run: Run, options: AckAddonOptions) -> None:
     api = AckApi(run, options)
     run.result["addon"] = None
-    cluster = find_cluster(api, options["cluster"])
+    cluster = cluster_unless_gone(api, options["cluster"], only_deletes=options["state"] == "absent")
     if cluster is None:
-        if options["state"] == "present":
-            raise no_cluster(api, options["cluster"])
         return
     work = _addon_work(Scope(api, usable(api, cluster, options["wait_timeout"]).id), options)
     execute(run, [[work]])

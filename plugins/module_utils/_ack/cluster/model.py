@@ -164,6 +164,21 @@ def require_cluster(api: AckApi, reference: str) -> Cluster:
     raise no_cluster(api, reference)
 
 
+def warn_of_no_cluster(api: AckApi, reference: str) -> None:
+    """It may have been deleted. If its name or the region is wrong, it goes on billing."""
+    api.run.warn(f"cluster {reference!r} was not found in {api.region}, so nothing is deleted.")
+
+
+def cluster_unless_gone(api: AckApi, reference: str, *, only_deletes: bool) -> Cluster | None:
+    """A task that only deletes has nothing to do without its cluster. Any other fails."""
+    if not only_deletes:
+        return require_cluster(api, reference)
+    cluster = find_cluster(api, reference)
+    if cluster is None:
+        warn_of_no_cluster(api, reference)
+    return cluster
+
+
 def in_detail(api: AckApi, cluster_id: str) -> Cluster | None:
     """With the vSwitches of a serverless cluster, which only its resources show."""
     cluster = cluster_by_id(api, cluster_id)

@@ -24,7 +24,15 @@ from ..scope import Scope, lock_cluster, usable
 from ..versions import full_version, matches, next_versions
 from .driver import ClusterDriver
 from .fields import CLUSTER_FIELDS
-from .model import Cluster, cluster_by_id, cluster_by_name, list_clusters, readers_of, refuse_id_as_name
+from .model import (
+    Cluster,
+    cluster_by_id,
+    cluster_by_name,
+    list_clusters,
+    readers_of,
+    refuse_id_as_name,
+    warn_of_no_cluster,
+)
 from .plan import free_service_network, normalize, plan_creation, plan_deletion, plan_update, target_of
 from .rules import NO_LOG_COLLECTOR
 
@@ -51,6 +59,8 @@ def observe(scope: Scope, wanted: ClusterOptions, *, with_pools: bool = False) -
     readers = [] if absent else readers_of(wanted)
     driver = ClusterDriver(scope, Target("cluster", reference_of(wanted), scope.id), readers=readers)
     cluster = driver.look()
+    if cluster is None and absent:
+        warn_of_no_cluster(api, reference_of(wanted))
     if cluster and (wanted["wait"] or (cluster.status == "deleting" and not absent)):
         cluster = drive(scope.run, driver.at_rest(deleting=absent), timeout)
     if cluster is None or (cluster.status == "deleting" and not absent):

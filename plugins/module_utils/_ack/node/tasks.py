@@ -13,7 +13,7 @@ from ..._core.engine.task import Task
 from ..._core.errors import Refused
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
-from ..cluster.model import find_cluster, no_cluster
+from ..cluster.model import cluster_unless_gone
 from ..fields import CLUSTER
 from ..pool.driver import PoolDriver
 from ..pool.markers import refuse_if_replaced
@@ -43,11 +43,9 @@ def refuse_other_names(scope: Scope, given: Sequence[str]) -> None:
 def _manage(run: Run, options: AckNodesOptions) -> None:
     api, given, absent = AckApi(run, options), options["instance_ids"], options["state"] == "absent"
     run.result.update(nodes=[], task_id=None, retained_instance_ids=[])
-    cluster = find_cluster(api, options["cluster"])
+    cluster = cluster_unless_gone(api, options["cluster"], only_deletes=absent)
     if cluster is None:
-        if absent:
-            return
-        raise no_cluster(api, options["cluster"])
+        return
     scope = Scope(api, usable(api, cluster, options["wait_timeout"]).id)
     refuse_other_names(scope, given)
     if absent and not scope.pools.find(options["node_pool"]) and not nodes_by_id(api, scope.id, given):

@@ -14,7 +14,7 @@ from ..._core.schema.nesting import Nesting, inherit, item_fields
 from ..._core.schema.scalars import BOOL, Int
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
-from ..cluster.model import Cluster, find_cluster, no_cluster
+from ..cluster.model import Cluster, cluster_unless_gone
 from ..fields import CLUSTER, WAITING
 from ..scope import Scope
 from .fields import POOL_FIELDS
@@ -29,10 +29,8 @@ CONCURRENCY = Field("concurrency", Int(1, 200), "How many pools are changed at a
 
 def _pool_set(run: Run, options: AckNodePoolOptions | AckNodePoolSetOptions, items: Sequence[PoolOptions]) -> PoolSet:
     wanted, api, reference = checked_pools(items), AckApi(run, options), options["cluster"]
-    cluster = find_cluster(api, reference)
-    if cluster is None and "present" in ([pool["state"] for pool in wanted] or [options["state"]]):
-        raise no_cluster(api, reference)
-    cluster = cluster or Cluster({"name": reference})
+    only_deletes = "present" not in ([pool["state"] for pool in wanted] or [options["state"]])
+    cluster = cluster_unless_gone(api, reference, only_deletes=only_deletes) or Cluster({"name": reference})
     return PoolSet(Scope(api, cluster.id), cluster, wanted)
 
 

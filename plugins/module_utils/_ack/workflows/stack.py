@@ -16,7 +16,7 @@ from ..addon.plan import ordered_name
 from ..addon.tasks import addon_works, is_disabled, own_addons
 from ..client.api import AckApi
 from ..cluster.driver import ClusterDriver
-from ..cluster.model import Cluster, find_cluster, no_cluster
+from ..cluster.model import Cluster, cluster_unless_gone
 from ..cluster.tasks import cluster_report, cluster_work, completed, observe, prerequisites, profile_of
 from ..pool.set import PoolSet, all_retained
 from ..scope import Scope, lock_cluster, usable
@@ -62,9 +62,7 @@ class Stack:
             self.driver = observe(self.scope, self.declared, with_pools=bool(self.pools) and not self.absent)
             return
         lock_cluster(self.api, self.reference, self.timeout)
-        cluster = find_cluster(self.api, self.reference)
-        if cluster is None and not self.absent:
-            raise no_cluster(self.api, self.reference)
+        cluster = cluster_unless_gone(self.api, self.reference, only_deletes=self.absent)
         self.scope.id = cluster.id if cluster else ""
         if self.scope.id not in ("", self.reference):
             lock_cluster(self.api, self.scope.id, self.timeout)
