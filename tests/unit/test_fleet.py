@@ -241,6 +241,19 @@ def test_no_cluster_starts_after_a_failure(cloud):
     assert result.writes.count("CreateCluster") == 2
 
 
+def test_the_report_of_a_failed_run_does_not_read_as_if_nothing_was_written(cloud):
+    cloud.inject("denied", "CreateClusterNodePool")
+    result = cloud.changed("fleet", clusters=[ack("a"), ack("b")], report="report")
+    assert result["summary"] == "2 clusters: 0 in step, 0 drifted, 2 failed or not started."
+    assert Path("report/report.md").read_text().count("Planned, and perhaps applied in part:") == 1
+
+
+def test_the_report_for_people_says_when_it_was_made(shop):
+    with mock.patch("time.gmtime", return_value=time.gmtime(86400 + 90)):
+        check(shop, ack("prod"))
+    assert Path("report/report.md").read_text().startswith("# Fleet preview, 1970-01-02 00:01 UTC\n")
+
+
 @pytest.mark.parametrize("form", ["folder", "value"])
 def test_each_cluster_is_held_to_its_own_plan(cloud, form):
     preview = cloud.changed("fleet", clusters=[ack("a"), ack("b")], plan_out="plans", check=True)

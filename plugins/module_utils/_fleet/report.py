@@ -14,16 +14,21 @@ from .._core.words import counted
 from .outcome import Machine, Outcome
 
 FORMAT, VERSION = "cncloud.k8s/fleet-report", 1
-IN_WORDS = {"in_step": "in step", "drifted": "drifted", "not_checked": "could not be checked"}
+IN_PREVIEW = {"in_step": "in step", "drifted": "drifted", "not_checked": "could not be checked"}
+IN_RUN = IN_PREVIEW | {"not_checked": "failed or not started"}
+
+
+def in_words(status: str, *, preview: bool) -> str:
+    return (IN_PREVIEW if preview else IN_RUN)[status]
 
 
 def totals(outcomes: Sequence[Outcome]) -> dict[str, int]:
     counts: Counter[str] = Counter(outcome.status for outcome in outcomes)
-    return {status: counts[status] for status in IN_WORDS}
+    return {status: counts[status] for status in IN_PREVIEW}
 
 
-def summary(outcomes: Sequence[Outcome]) -> str:
-    counts = ", ".join(f"{count} {IN_WORDS[status]}" for status, count in totals(outcomes).items())
+def summary(outcomes: Sequence[Outcome], *, preview: bool) -> str:
+    counts = ", ".join(f"{count} {in_words(status, preview=preview)}" for status, count in totals(outcomes).items())
     return f"{counted(len(outcomes), 'cluster')}: {counts}."
 
 
@@ -56,12 +61,13 @@ def as_json(outcomes: Sequence[Outcome], machines: Sequence[Machine], *, preview
 
 
 def as_markdown(outcomes: Sequence[Outcome], machines: Sequence[Machine], *, preview: bool) -> str:
-    parts = [f"# Fleet {'preview' if preview else 'run'}", summary(outcomes)]
-    rows = [(each.host, each.role, each.region, IN_WORDS[each.status]) for each in outcomes]
+    when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
+    parts = [f"# Fleet {'preview' if preview else 'run'}, {when}", summary(outcomes, preview=preview)]
+    rows = [(each.host, each.role, each.region, in_words(each.status, preview=preview)) for each in outcomes]
     parts.append(_table(("Host", "Role", "Region", "Status"), rows))
     for outcome in outcomes:
         if outcome.status != "in_step" or outcome.applied:
-            parts += _section(outcome)
+            parts += _section(outcome, preview=preview)
     if machines:
         parts += ["## Machines in no cluster", "You pay for these Kingsoft machines, and no KCE 2 cluster has them."]
         facts = [(each.region, each.id, each.name, each.instance_type, each.status) for each in machines]
@@ -69,12 +75,13 @@ def as_markdown(outcomes: Sequence[Outcome], machines: Sequence[Machine], *, pre
     return "\n\n".join(parts) + "\n"
 
 
-def _section(outcome: Outcome) -> Iterator[str]:
-    yield f"## {_inline(outcome.host)}: {IN_WORDS[outcome.status]}"
+def _section(outcome: Outcome, *, preview: bool) -> Iterator[str]:
+    yield f"## {_inline(outcome.host)}: {in_words(outcome.status, preview=preview)}"
     if outcome.error:
         yield _block(outcome.error["message"])
     if outcome.plan and (outcome.pending or outcome.applied):
-        yield from ("Applied:" if outcome.applied else "Planned:", _block(outcome.plan["text"]))
+        planned = "Planned, and perhaps applied in part:" if outcome.changed and not preview else "Planned:"
+        yield from ("Applied:" if outcome.applied else planned, _block(outcome.plan["text"]))
     if outcome.findings:
         yield from ("Also found:", _block("\n".join(map(str, outcome.findings))))
 

@@ -154,9 +154,10 @@ def _outcomes(run: Run, options: Options) -> list[Outcome]:
     return [by_host[cluster["host"]] for cluster in options["clusters"]]
 
 
-def _lines(outcome: Outcome) -> list[str]:
+def _lines(outcome: Outcome, *, preview: bool) -> list[str]:
     error = outcome.error["message"].split("\n") if outcome.error else []
-    return [report.IN_WORDS[outcome.status], *error, *outcome.pending, *outcome.applied, *map(str, outcome.findings)]
+    status = report.in_words(outcome.status, preview=preview)
+    return [status, *error, *outcome.pending, *outcome.applied, *map(str, outcome.findings)]
 
 
 def _run(run: Run, options: Options) -> None:
@@ -180,13 +181,14 @@ def _run(run: Run, options: Options) -> None:
     totals = report.totals(outcomes)
     run.result.update(
         clusters={
-            each.host: report.entry(each) | {"changed": each.changed, "lines": _lines(each)} for each in outcomes
+            each.host: report.entry(each) | {"changed": each.changed, "lines": _lines(each, preview=run.check_mode)}
+            for each in outcomes
         },
         plans={each.host: each.plan for each in outcomes if each.plan and not each.error},
         drifted=None if totals["not_checked"] and not totals["drifted"] else bool(totals["drifted"]),
         notable=[each.host for each in outcomes if each.changed or each.status != "in_step"],
         totals=totals,
-        summary=report.summary(outcomes),
+        summary=report.summary(outcomes, preview=run.check_mode),
     )
     if folder:
         write_private(folder / "report.json", report.as_json(outcomes, machines, preview=run.check_mode))
