@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.parts import REPOS, USER, roles, with_policy_addons
 from support.plan_files import unpacked
 from support.samples import AUTOSCALED, CLUSTER, GENERAL, MACHINES, PASSWORD, POOL, SERVERLESS
 
@@ -62,7 +63,7 @@ def test_a_growth_may_not_leave_out_what_its_nodes_were_to_be(web, cheaper):
 def test_a_growth_is_refused_once_the_pool_buys_other_machines(web, dearer):
     approval = approve(web, "ack_node_pool", GENERAL, desired_size=8)
     web.changed("ack_node_pool", GENERAL, dearer)
-    web.refused("ack_node_pool", GENERAL, approval, desired_size=8, saying="other machines would be bought")
+    web.refused("ack_node_pool", GENERAL, approval, desired_size=8, saying="changed since the approval")
 
 
 @pytest.mark.parametrize("scaled_already", [True, False])
@@ -76,7 +77,7 @@ def test_more_room_for_the_autoscaler_is_bound_to_the_machines_too(web, scaled_a
     web.refused("ack_node_pool", at_most(50), with_cheaper, saying="was approved, and is now left out")
     approval = approve(web, "ack_node_pool", at_most(50))
     web.changed("ack_node_pool", GENERAL, instance_types=["ecs.g7.32xlarge"])
-    web.refused("ack_node_pool", at_most(50), approval, saying="other machines would be bought")
+    web.refused("ack_node_pool", at_most(50), approval, saying="changed since the approval")
     web.changed("ack_node_pool", GENERAL, instance_types=POOL["instance_types"])
     web.converge("ack_node_pool", at_most(50), approval)
 
@@ -202,6 +203,76 @@ def test_other_resources_are_held_to_it_too(web, module, options, other):
     approval = approve(web, module, options)
     web.refused(module, options, other, approval, saying=NOT_APPROVED)
     web.converge(module, options, approval)
+
+
+def granted(*names):
+    return USER | {"permissions": [{"role_name": name} for name in names]}
+
+
+def test_a_revocation_covers_the_roles_that_it_named(prod):
+    prod.changed("ack_access", granted("admin", "dev"))
+    approval = approve(prod, "ack_access", USER, state="absent")
+    prod.changed("ack_access", granted("admin", "ops"))
+    prod.refused("ack_access", USER, approval, state="absent", saying='"ops on the cluster"] -> [] was not approved')
+    prod.changed("ack_access", granted("admin"))
+    prod.converge("ack_access", USER, approval, state="absent")
+
+
+def test_a_change_of_role_that_failed_halfway_goes_on_under_its_approval(prod):
+    prod.changed("ack_access", granted("ops"))
+    approval = approve(prod, "ack_access", granted("restricted"))
+    prod.inject("denied", "UpdateUserPermissions", skip=1)
+    prod.failed("ack_access", granted("restricted"), approval, saying="UpdateUserPermissions")
+    assert roles(prod) == ["ops", "restricted"]
+    prod.converge("ack_access", granted("restricted"), approval)
+    assert roles(prod) == ["restricted"]
+
+
+def test_a_role_may_not_go_without_the_one_that_was_to_replace_it(prod):
+    prod.changed("ack_access", granted("ops", "restricted"))
+    approval = approve(prod, "ack_access", granted("dev", "restricted"))
+    prod.refused("ack_access", granted("restricted"), approval, saying=NOT_APPROVED)
+
+
+IN_PAY = REPOS | {"action": "warn", "namespaces": ["pay"], "parameters": {"repos": ["ours/"]}}
+
+
+@pytest.mark.parametrize("change", [{"action": "deny"}, {"state": "absent"}], ids=str)
+@pytest.mark.parametrize("meanwhile", [{"namespaces": []}, {"parameters": {"repos": ["theirs/"]}}], ids=str)
+def test_a_policys_change_is_bound_to_its_other_settings(prod, change, meanwhile):
+    with_policy_addons(prod).changed("ack_policy", IN_PAY)
+    approval = approve(prod, "ack_policy", REPOS, change)
+    assert "in pay" in approval["approved_plan"]["text"]
+    prod.changed("ack_policy", REPOS, meanwhile)
+    prod.refused(
+        "ack_policy", REPOS, change, approval, saying=f"its {next(iter(meanwhile))} changed since the approval"
+    )
+    prod.changed("ack_policy", IN_PAY)
+    prod.converge("ack_policy", REPOS, change, approval)
+
+
+def test_a_policy_may_not_deny_more_widely_than_was_approved(prod):
+    with_policy_addons(prod).changed("ack_policy", IN_PAY, namespaces=[])
+    approval = approve(prod, "ack_policy", IN_PAY, action="deny")
+    prod.refused("ack_policy", REPOS, approval, action="deny", saying="was approved, and is now left out")
+
+
+def test_a_refusal_says_which_side_of_a_hidden_value_differs(prod):
+    def logs(project):
+        return {"cluster": "prod", "name": "logtail-ds", "config": {"n": project}}
+
+    prod.changed("ack_addon", logs("a"))
+    approval = approve(prod, "ack_addon", logs("b"))
+    prod.refused("ack_addon", logs("c"), approval, saying="The new value is not the approved one.")
+    prod.changed("ack_addon", logs("c"))
+    prod.refused("ack_addon", logs("b"), approval, saying="The old value has changed since the approval.")
+
+
+def test_an_addon_may_not_take_its_cloud_resources_along_unapproved(prod):
+    logs = {"cluster": "prod", "name": "logtail-ds"}
+    prod.changed("ack_addon", logs)
+    approval = approve(prod, "ack_addon", logs, state="absent")
+    prod.refused("ack_addon", logs, approval, state="absent", cleanup_cloud_resources=True, saying="in its content.")
 
 
 STACK = {

@@ -51,10 +51,14 @@ def _listed(policies: Sequence[Policy]) -> str:
     return ", ".join(map(str, policies)) or "none"
 
 
+def _place(namespaces: Sequence[str]) -> str:
+    return ", ".join(namespaces) or "all namespaces"
+
+
 def plan_policy(wanted: PolicyOptions, policy: Policy | None, *, one_of_several: bool) -> Plan:
     """`one_of_several` says that the policy's name alone would not tell people which instance is meant."""
     namespaces = policy.namespaces if policy else wanted.get("namespaces", [])
-    place = f" in {', '.join(namespaces) or 'all namespaces'}" if one_of_several else ""
+    place = f" in {_place(namespaces)}" if one_of_several else ""
     draft = Draft(Target("policy", wanted["name"] + place, policy.instance_name if policy else ""))
     values = {name: value for name, value in wanted.items() if name in SETTINGS}
     if wanted["state"] == "absent":
@@ -108,6 +112,7 @@ def _plan_update(draft: Draft, values: Values, policy: Policy) -> None:
     whole["parameters"] = _without_nulls(parameters)
     for name in gaps:
         draft.update(name, live[name], whole[name])
+    draft.made_of = {name: live[name] for name in SETTINGS if name not in gaps}
     if "namespaces" in gaps and whole["namespaces"]:
         left = [each for each in policy.namespaces or ["other namespaces"] if each not in whole["namespaces"]]
         draft.warnings += [f"it will no longer hold in {', '.join(left)}."] if left else []
@@ -116,7 +121,7 @@ def _plan_update(draft: Draft, values: Values, policy: Policy) -> None:
     draft.steps.append(
         Step(
             "ModifyPolicyInstance",
-            "change it",
+            f"apply this in {_place(whole['namespaces'] or [])}",
             body | {"instance_name": policy.instance_name},
             before=(ENFORCEABLE, EXISTS),
             landed=(applied,),
@@ -126,8 +131,10 @@ def _plan_update(draft: Draft, values: Values, policy: Policy) -> None:
 
 
 def _plan_deletion(draft: Draft, policy: Policy) -> None:
-    draft.delete({name: value for name, value in policy.view().items() if name in ("name", *SETTINGS)})
-    summary, query = f"delete the instance {policy.instance_name}", {"instance_name": policy.instance_name}
+    draft.made_of = {name: value for name, value in policy.view().items() if name in SETTINGS}
+    draft.delete({"name": policy.name, **draft.made_of})
+    summary = f"delete the instance {policy.instance_name} in {_place(policy.namespaces)}"
+    query = {"instance_name": policy.instance_name}
     draft.steps.append(
         Step("DeletePolicyInstance", summary, query=query, unless=(GONE,), landed=(GONE,), after=(GONE,))
     )

@@ -68,7 +68,7 @@ class Plan:
     removed: tuple[str, ...] = ()  # the machines whose nodes go, as far as that is known
     retained: tuple[str, ...] = ()  # those of them that go on billing
     undrained: bool = False  # nodes stop or go while their pods still run
-    made_of: Values = field(default_factory=dict)  # the settings that stay, and decide what added nodes cost
+    made_of: Values = field(default_factory=dict)  # settings that decide the effect, such as what added nodes cost
     details: Document = field(default_factory=dict)  # what else the kind of resource reports
     wait: bool = True  # whether the last step is seen through
     timeout: float = 3600  # for each operation

@@ -18,6 +18,7 @@ from .text import change_in_words
 
 # The nodes that a resource has, as against a size that it is set to have. An interrupted run leaves them part-way.
 COUNTS = ("node_count", "count")
+GRANTS = "permissions"  # they are granted and revoked in two steps, so an interrupted run leaves them part-way too
 NOT_YET_KNOWN = "not yet known)"
 
 
@@ -31,7 +32,7 @@ def _in_same_cluster(approved: Entry, fresh: Entry) -> bool:
 
 
 def _is_part_of(fresh: Value, approved: Value) -> bool:
-    """For lists of machines: those that come or go are among the approved ones."""
+    """For lists of machines or grants: those that come or go are among the approved ones."""
     sides = (fresh.old, fresh.new, approved.old, approved.new)
     if not all(isinstance(side, list) and all(isinstance(item, str) for item in side) for side in sides):
         return False
@@ -39,16 +40,27 @@ def _is_part_of(fresh: Value, approved: Value) -> bool:
     return new - old <= approved_new - approved_old and old - new <= approved_old - approved_new
 
 
-def _value_is_approved(value: Value, approved: Sequence[Entry]) -> bool:
+def _value_is_approved(value: Value, approved: Sequence[Entry], *, same_intent: bool) -> bool:
     values = [each for entry in approved for each in entry.values]
     same_path = [each for each in values if each.path == value.path]
     if any((each.old, each.new, each.effect) == (value.old, value.new, value.effect) for each in same_path):
         return True
+    if value.path == GRANTS:
+        return same_intent and any(_is_part_of(value, each) for each in same_path)
     if not any(entry.nodes_added or entry.nodes_removed for entry in approved):
         return False
     if value.path in COUNTS:  # how many nodes that moves is judged apart
         return any(type(each.new) is int and each.new == value.new for each in values)  # pylint: disable=unidiomatic-typecheck
     return value.path.endswith("instance_ids") and any(_is_part_of(value, each) for each in same_path)
+
+
+def _instead(value: Value, approved: Value) -> str:
+    """Hidden or long values may read alike."""
+    if change_in_words(value) != change_in_words(approved) or value.effect != approved.effect:
+        return f"Approved was {change_in_words(approved)}."
+    if value.old != approved.old:
+        return "The old value has changed since the approval."
+    return "The new value is not the approved one."
 
 
 def _unapproved_values(fresh: Entry, approved: Sequence[Entry], *, same_intent: bool) -> Iterator[str]:
@@ -57,12 +69,13 @@ def _unapproved_values(fresh: Entry, approved: Sequence[Entry], *, same_intent: 
     for value in fresh.values:
         if same_intent and value.old is None and value.path in left_open:
             continue
-        if not _value_is_approved(value, approved):
-            instead = [change_in_words(each) for entry in approved for each in entry.values if each.path == value.path]
-            hint = f" Approved was {' and '.join(instead)}." if instead else ""
-            yield f"{value.path}: {change_in_words(value)} was not approved.{hint}"
-    moves_nodes = fresh.action == "update" and (fresh.nodes_added or fresh.made_of or fresh.nodes_removed)
-    if fresh.action == "create" or (moves_nodes and not same_intent):
+        if fresh.action == "delete" and value.path != GRANTS:
+            continue  # the others only describe what goes
+        if not _value_is_approved(value, approved, same_intent=same_intent):
+            instead = [_instead(value, each) for entry in approved for each in entry.values if each.path == value.path]
+            yield " ".join([f"{value.path}: {change_in_words(value)} was not approved.", *instead])
+    needs_the_rest = fresh.action == "update" and (fresh.nodes_added or fresh.made_of or fresh.nodes_removed)
+    if fresh.action == "create" or (needs_the_rest and not same_intent):
         paths = {value.path for value in fresh.values}
         for value in (value for entry in approved for value in entry.values if value.path not in paths):
             yield f"{value.path}: {change_in_words(value)} was approved, and is now left out."
@@ -72,15 +85,18 @@ def _unapproved_nodes(fresh: Entry, approved: Sequence[Entry]) -> Iterator[str]:
     added = sum(entry.nodes_added for entry in approved)
     if fresh.nodes_added > added:
         yield f"it would add {n_nodes(fresh.nodes_added)}. Approved: {added}."
-    made_of = {name: value for entry in approved for name, value in entry.made_of.items()}
-    if other := [name for name, value in fresh.made_of.items() if made_of.get(name, value) != value]:
-        yield f"its {listed(other)} changed since the approval, so other machines would be bought."
     named = {machine for entry in approved for machine in entry.removed}
     others = [machine for machine in fresh.removed if machine not in named]
     if len(others) + fresh.unnamed_removals > sum(entry.unnamed_removals for entry in approved):
         which = f", among them {listed(others)}" if others else ""
         removed = sum(entry.nodes_removed for entry in approved)
         yield f"it would remove {n_nodes(fresh.nodes_removed)}{which}. Approved: {listed(sorted(named)) or removed}."
+
+
+def _changed_settings(fresh: Entry, approved: Sequence[Entry]) -> Iterator[str]:
+    made_of = {name: value for entry in approved for name, value in entry.made_of.items()}
+    if other := [name for name, value in fresh.made_of.items() if made_of.get(name, value) != value]:
+        yield f"its {listed(other)} changed since the approval, so this would have another effect."
 
 
 def _asks_no_more(request: Request, approved: Request) -> bool:
@@ -108,7 +124,9 @@ def _unapproved_requests(fresh: Entry, approved: Sequence[Entry], *, same_intent
         if not alike:
             yield f"it would call {request.action}, which was not approved."
             continue
-        parts = [(each.body | each.query).items() ^ (request.body | request.query).items() for each in alike]
+        parts = [
+            (each.body.items() ^ request.body.items()) | (each.query.items() ^ request.query.items()) for each in alike
+        ]
         paths = sorted({path.strip("/").replace("/", ".") or "its content" for path, _digest in min(parts, key=len)})
         yield f"{request.action} would differ from the approved request in {listed(paths)}."
 
@@ -128,8 +146,8 @@ def _objections(fresh: Entry, approved: Sequence[Entry], *, same_intent: bool) -
     if not fitting:
         what = [f"{value.path}: {change_in_words(value)}" for value in fresh.values if fresh.action == "update"]
         return [f"{' and '.join(what) or f'to {fresh.action} it'} was not approved.", *_unapproved_nodes(fresh, [])]
-    found = list(_unapproved_nodes(fresh, fitting))
-    if fresh.action != "delete" and not (same_intent and _route_has_begun(fresh, fitting)):
+    found = [*_changed_settings(fresh, fitting), *_unapproved_nodes(fresh, fitting)]
+    if not (same_intent and _route_has_begun(fresh, fitting)):
         found = [*_unapproved_values(fresh, fitting, same_intent=same_intent), *found]
     if fresh.undrained and not any(entry.undrained for entry in fitting):  # to leave this step out is not to do less
         found.append("its nodes would not be drained, and the approved plan drains them.")

@@ -92,5 +92,5 @@ def entry_of(binder: Binder, cluster: Target, plan: Plan) -> Entry:
         plan.nodes_removed,
         list(plan.removed),
         plan.undrained,
-        {name: digest(value) for name, value in plan.made_of.items()},
+        {name: digest(binder.bound(value, name)) for name, value in plan.made_of.items()},
     )
