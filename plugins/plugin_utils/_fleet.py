@@ -13,7 +13,6 @@ from ansible.errors import AnsibleError
 from ..module_utils._ack.client.connection import CONNECTION as ACK_CONNECTION
 from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import Refused
-from ..module_utils._core.words import listed
 from ..module_utils._fleet.member import TASKS
 from ..module_utils._kce.client.connection import CONNECTION as KCE_CONNECTION
 from ._action import PLAYBOOK
@@ -58,7 +57,7 @@ def clusters_of_play(templar: Any, task_vars: Document) -> tuple[list[Document],
         clusters.append(cluster)
         for warning in (*near_misses(roles[0], variables), *_guesses(roles[0], variables)):
             warnings.setdefault(warning, f"{host}: {warning}")
-    return clusters, [*_misnamed_groups(task_vars), *warnings.values()]
+    return [*clusters, *_in_misnamed_groups(task_vars)], list(warnings.values())
 
 
 def _guesses(role: str, variables: Mapping[str, Any]) -> Iterator[str]:
@@ -70,12 +69,17 @@ def _guesses(role: str, variables: Mapping[str, Any]) -> Iterator[str]:
         yield f"The variable {name} is set, but fleet does not read it. Did you mean {meant[name]}?"
 
 
-def _misnamed_groups(task_vars: Document) -> Iterator[str]:
+def _in_misnamed_groups(task_vars: Document) -> Iterator[Document]:
+    """Passed over, they would leave the nightly check green."""
     groups = task_vars["groups"]
     skipped = set(task_vars["ansible_play_hosts_all"]).difference(*(groups.get(name, ()) for name in GROUPS.values()))
     for name, hosts in groups.items():
-        if re.fullmatch(r"(ack|epc|kce)[-_]?clusters?", name, re.I) and (left := sorted(skipped.intersection(hosts))):
-            yield f"The group {name} is not {' or '.join(GROUPS.values())}, so these are not checked: {listed(left)}."
+        if re.fullmatch(r"(ack|epc|kce)[-_]?clusters?", name, re.I):
+            role = "ack" if name.lower().startswith("ack") else "epc"
+            problem = f"It is in the group {name}. Name that {GROUPS[role]}, or leave the host out with --limit."
+            for host in sorted(skipped.intersection(hosts)):
+                skipped.remove(host)
+                yield {"host": str(host), "role": role, "options": {}, "problem": problem}
 
 
 def _refuse_unread(variables: Mapping[str, Any], task_vars: Document) -> None:

@@ -109,7 +109,12 @@ def test_what_a_fleet_would_pass_over_is_named(cloud):
     write("repo/host_vars/shop.yml", {"fleet_limits": {"nodes_added": 0}, "ack_fail_on_drift": True})
     write("repo/host_vars/search.yml", {"ack_region": "cn-shanghai", "fleet_connection": {"region": "cn-beijing"}})
     output = " ".join(fleet("--check", fails=True).split())
-    expected = ["these are not checked: metal", "Did you mean ack_limits?", "Did you mean fleet_fail_on_drift?"]
+    expected = [
+        "It is in the group epc_cluster. Name that epc_clusters",
+        "2 could not be checked",
+        "Did you mean ack_limits?",
+        "Did you mean fleet_fail_on_drift?",
+    ]
     assert [each for each in (*expected, "the region in fleet_connection differ") if each not in output] == []
     write("repo/host_vars/search.yml", {"fleet_fail_on_drift": "ture"})
     assert "fleet_fail_on_drift: 'ture' is not allowed" in fleet("--check", fails=True)
