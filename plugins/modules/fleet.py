@@ -71,7 +71,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 clusters:
-  description: Each cluster by its host, as the report has it. It also has C(changed), and C(lines) that say it in words.
+  description: Each cluster by its host, as the report has it. It also has C(lines), which say it in words.
   returned: success
   type: dict
 notable:

@@ -93,6 +93,7 @@ def test_the_report_keeps_its_format(shop):
                 "region": "cn-hangzhou",
                 "cluster_ids": [shop.cluster().id],
                 "status": "in_step",
+                "changed": False,
                 "error": None,
                 **{name: [] for name in ("pending", "applied", "findings", "warnings")},
             }
@@ -231,7 +232,7 @@ def test_a_preview_goes_on_past_a_cluster_with_wrong_variables(shop):
 
 def test_wrong_variables_of_the_last_cluster_stop_the_first(cloud):
     result = cloud.ok("fleet", clusters=[ack("a"), ack("bad", {"name": "x", "desired_size": "many"})])
-    assert "the variables of bad are wrong" in result["clusters"]["a"]["error"]["message"]
+    assert "because bad was refused" in result["clusters"]["a"]["error"]["message"]
 
 
 def test_no_cluster_starts_after_a_failure(cloud):
@@ -246,6 +247,8 @@ def test_the_report_of_a_failed_run_does_not_read_as_if_nothing_was_written(clou
     result = cloud.changed("fleet", clusters=[ack("a"), ack("b")], report="report")
     assert result["summary"] == "2 clusters: 0 in step, 0 drifted, 2 failed or not started."
     assert Path("report/report.md").read_text().count("Planned, and perhaps applied in part:") == 1
+    clusters = json.loads(Path("report/report.json").read_text())["clusters"]
+    assert [(each["changed"], each["region"]) for each in clusters] == [(True, "cn-hangzhou"), (False, None)]
 
 
 def test_the_report_for_people_says_when_it_was_made(shop):
@@ -276,6 +279,12 @@ def test_a_missing_plan_of_the_last_cluster_stops_the_first(cloud, form):
 
 def test_two_clusters_may_not_save_their_plans_in_one_file(cloud):
     cloud.refused("fleet", clusters=[ack(name, plan_out="plan.json") for name in "ab"], saying="plan_out: plan.json")
+
+
+def test_an_approval_that_is_no_folder_is_named(cloud):
+    cloud.changed("fleet", clusters=[ack("a")], plan_out="plans", check=True)
+    for wrong in ("plnas", "plans/a.json"):
+        cloud.refused("fleet", clusters=[ack("a")], approved_plan=wrong, saying=f"{wrong!r} is no folder")
 
 
 @pytest.mark.parametrize("nothing", ["", " ", {}])

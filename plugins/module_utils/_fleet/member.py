@@ -34,6 +34,10 @@ def failed(host: str, role: str, failure: Failure) -> Outcome:
     return Outcome(host, role, error=failure.as_data() | {"message": str(failure)})
 
 
+def _client(run: Run) -> AckApi | KceApi | None:
+    return next((each for each in run.clients if isinstance(each, (AckApi, KceApi))), None)
+
+
 @dataclass
 class Member:
     host: str
@@ -59,6 +63,8 @@ class Member:
             result = task.execute(run, self.options, diff=False)
         except MissingLibrary as library:
             return failed(self.host, self.role, library.reworded(f"The Python library {library} is not installed."))
+        api = _client(run)
+        outcome.region = api.region if api else None
         outcome.findings = [replace(each, detail=run.masked(each.detail)) for each in outcome.findings]
         outcome.cluster_ids, outcome.changed = result_cluster_ids(result), result["changed"]
         outcome.warnings, outcome.plan = result.get("warnings", []), result.get("plan")
@@ -87,8 +93,7 @@ class Member:
         run.result.pop("node_pools", None)  # they are large, and would be searched for secrets in vain
 
     def _look_around(self, run: Run, result: Document, outcome: Outcome) -> None:
-        api = next((each for each in run.clients if isinstance(each, (AckApi, KceApi))), None)
-        outcome.region = api.region if api else None
+        api = _client(run)
         if isinstance(api, AckApi):
             outcome.findings += ack_findings(api, result)
         elif api:

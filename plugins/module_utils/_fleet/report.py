@@ -39,6 +39,7 @@ def entry(outcome: Outcome) -> Document:
         "region": outcome.region,
         "cluster_ids": outcome.cluster_ids,
         "status": outcome.status,
+        "changed": outcome.changed,
         "pending": outcome.pending,
         "applied": outcome.applied,
         "findings": [asdict(finding) for finding in outcome.findings],

@@ -147,7 +147,7 @@ def _outcomes(run: Run, options: Options) -> list[Outcome]:
         done = preview_all(run, members, options["calls_in_flight"])
         _drop_old_plans(plan_out, options.get("approved_plan"), (*refused, *done))
     elif refused:
-        done = [not_started(member, f"the variables of {refused[0].host} are wrong") for member in members]
+        done = [not_started(member, f"{refused[0].host} was refused") for member in members]
     else:
         done = apply_in_order(run, members, options["serial"])
     by_host = {outcome.host: outcome for outcome in (*refused, *done)}
@@ -167,6 +167,8 @@ def _run(run: Run, options: Options) -> None:
             "and --limit must leave at least one of them."
         )
     refuse_repeats("clusters", (cluster["host"] for cluster in options["clusters"]))
+    if isinstance(plans := options.get("approved_plan"), str) and not FilePath(plans).expanduser().is_dir():
+        raise Refused(f"approved_plan: {plans[:200]!r} is no folder. It must be one that plan_out filled.")
     folder = _folder(options, "report")
     outcomes = _outcomes(run, options)
     machines = loose_machines(outcomes)
@@ -180,10 +182,7 @@ def _run(run: Run, options: Options) -> None:
             run.record(Plan(Target("cluster", outcome.host), "update"))
     totals = report.totals(outcomes)
     run.result.update(
-        clusters={
-            each.host: report.entry(each) | {"changed": each.changed, "lines": _lines(each, preview=run.check_mode)}
-            for each in outcomes
-        },
+        clusters={each.host: report.entry(each) | {"lines": _lines(each, preview=run.check_mode)} for each in outcomes},
         plans={each.host: each.plan for each in outcomes if each.plan and not each.error},
         drifted=None if totals["not_checked"] and not totals["drifted"] else bool(totals["drifted"]),
         notable=[each.host for each in outcomes if each.changed or each.status != "in_step"],
