@@ -258,7 +258,8 @@ releases:
         - kce_epc_nodes - with ``kubeconfig``, nodes are drained before they leave,
           and labels and several taints reach the members.
         - playbooks - add ``epc_repair``, the variables ``ack_fail_on_drift`` and
-          ``epc_fail_on_drift``, and the artifacts ``ack_failed`` and ``epc_failed``.
+          ``epc_fail_on_drift``, and the artifacts ``ack_failed``, ``epc_failed``,
+          ``ack_warnings`` and ``epc_warnings``.
         - roles and playbooks - warn of a variable that looks like a misspelling of
           one of theirs.
         - sandbox - answers the ECS and VPC lookups, with networks, stock, prices

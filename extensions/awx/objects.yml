@@ -58,7 +58,13 @@ awx_job_templates:
         required: false
         default: "vars/{{ awx_environment or 'prod' }}.yml"
       - &state {variable: ack_state, question_name: State, type: multiplechoice, required: false, choices: [present, absent]}
-      - &force {variable: ack_force, question_name: Consent to delete what has nodes, type: multiplechoice, required: false, choices: &flag ["false", "true"]}
+      - &force
+        variable: ack_force
+        question_name: Consent to delete what has nodes
+        question_description: A pool that sets force in the file keeps its own.
+        type: multiplechoice
+        required: false
+        choices: &flag ["false", "true"]
   - name: ACK drift check
     playbook: converge.yml
     job_type: check
@@ -73,10 +79,11 @@ awx_job_templates:
     survey:
       - {variable: ack_scale_cluster, question_name: Cluster, type: text, required: true}
       - {variable: ack_scale_node_pool, question_name: Node pool, type: text, required: true}
-      - {variable: ack_scale_desired_size, question_name: Number of nodes, type: text, required: false}
+      - {variable: ack_scale_desired_size, question_name: Number of nodes, question_description: No zero in front., type: text, required: false}
       - {variable: ack_scale_auto_scaling, question_name: Autoscaling, type: multiplechoice, required: false, choices: *flag}
       - {variable: ack_scale_min_instances, question_name: Fewest nodes when autoscaled, type: text, required: false}
       - {variable: ack_scale_max_instances, question_name: Most nodes when autoscaled, type: text, required: false}
+      - &any_file {variable: cncloud_vars_file, question_name: File with its region and limits, type: text, required: false}
   - name: ACK upgrade
     playbook: upgrade.yml
     job_type: run
@@ -86,6 +93,7 @@ awx_job_templates:
       - {variable: ack_upgrade_version, question_name: Version to reach, type: text, required: true}
       - {variable: ack_upgrade_node_pools, question_name: Pools that go first, type: text, required: false}
       - {variable: ack_upgrade_max_parallelism, question_name: Nodes at a time, type: text, required: false}
+      - *any_file
   - name: ACK replace node pool
     playbook: replace_pool.yml
     job_type: run
@@ -109,7 +117,13 @@ awx_job_templates:
         type: text
         required: false
         default: "vars/{{ awx_environment ~ '-' if awx_environment else '' }}metal.yml"
-      - &metal_force {variable: epc_force, question_name: Consent to lower a count, type: multiplechoice, required: false, choices: *flag}
+      - &metal_force
+        variable: epc_force
+        question_name: Consent to lower a count
+        question_description: A group that sets force in the file keeps its own.
+        type: multiplechoice
+        required: false
+        choices: *flag
   - name: KCE bare metal drift check
     playbook: bare_metal.yml
     job_type: check
@@ -124,7 +138,11 @@ awx_job_templates:
     survey:
       - *metal_file
       - {variable: epc_scale_group, question_name: Group, type: text, required: true}
-      - {variable: epc_scale_count, question_name: Number of machines, type: text, required: false}
+      - variable: epc_scale_count
+        question_name: Number of machines
+        question_description: No zero in front. If empty, the count in the file.
+        type: text
+        required: false
       - {variable: epc_scale_force, question_name: Consent to lower the count, type: multiplechoice, required: false, choices: *flag}
       - {variable: epc_scale_delete_instances, question_name: Release the removed machines, type: multiplechoice, required: false, choices: *flag}
   - name: KCE bare metal repair

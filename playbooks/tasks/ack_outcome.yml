@@ -8,6 +8,7 @@
       {{ {'ack_failed': cncloud_result is failed,
       'ack_drifted': true if cncloud_result.changes | default([]) else none if cncloud_result is failed else false,
       'ack_changes': cncloud_result.changes | default([]),
+      'ack_warnings': cncloud_result.warnings | default([]),
       'ack_plan': cncloud_result.plan | default({})} }}
 
 - name: Fail a check that found drift

@@ -17,6 +17,7 @@
           'epc_drifted': true if cncloud_changes or cncloud_differing else none if cncloud_result is failed else false,
           'epc_drifted_nodes': cncloud_differing,
           'epc_changes': cncloud_changes,
+          'epc_warnings': cncloud_result.warnings | default([]),
           'epc_plan': cncloud_result.plan | default({})} }}
 
     # A run makes the changes. It does not mend machines that differ from their group, so those count in a run too.

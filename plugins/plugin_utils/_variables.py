@@ -52,7 +52,7 @@ PLAYBOOKS = {
 GUARDS = ("approved_plan", "limits", "preflight", "region", "kubeconfig", "drain", "image_id", "gpu_image_driver_id")
 # What roles and playbooks set. In an AWX workflow it comes back as the next job's variables.
 RESULTS = re.compile(
-    r"\w+_result|doctor_(ack|kce)|(ack|epc)_(cluster_id|changes|drifted|failed|plan)"
+    r"\w+_result|doctor_(ack|kce)|(ack|epc)_(cluster_id|changes|drifted|failed|plan|warnings)"
     r"|ack_(outputs|template_outputs|node_pool_ids?|kubernetes_version)|epc_(instance_ids|drifted_nodes)"
     r"|fleet_(drifted|summary|totals|plans)"
 )

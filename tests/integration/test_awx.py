@@ -213,6 +213,20 @@ def test_the_workflow_applies_what_was_approved_and_then_asks_for_nothing(cloud,
     assert {name: job.status for name, job in again.items()} == {"preview": "successful", "review": "successful"}
 
 
+@pytest.mark.parametrize(
+    ("workflow", "file", "role"), [("ACK change", "prod", "ack"), ("KCE bare metal change", "metal", "epc")]
+)
+def test_the_review_shows_that_a_limit_is_misspelt(run_workflow, workflow, file, role):
+    edit(f"vars/{file}.yml", f"{role}_cluster:", f"{role}_limit: {{nodes_added: 1}}\n{role}_cluster:")
+    assert f"Did you mean {role}_limits?" in run_workflow(workflow, lambda: False)["review"].output
+
+
+def test_a_scale_job_is_held_to_the_limits_in_a_file(prod, launch):
+    edit("vars/prod.yml", "ack_cluster:", "ack_scale_limits: {nodes_added: 2}\nack_cluster:")
+    answers = {"ack_scale_cluster": "prod", "ack_scale_node_pool": "general", "ack_scale_desired_size": "20"}
+    launch("ACK scale", "failed", "nodes_added", **answers, cncloud_vars_file="vars/prod.yml")
+
+
 def test_the_workflow_applies_nothing_that_changed_after_the_preview(cloud, run_workflow):
     def approve_after_a_push():
         edit("vars/prod.yml", "key_pair: ops", "key_pair: ops\n    desired_size: 50")
@@ -247,6 +261,14 @@ def test_the_fleet_check_fails_until_every_cluster_is_in_step(launch):
     assert launch("Fleet check")["fleet_drifted"] is False
     edit("inventory/clusters.yml", "vars/prod.yml", "vars/prd.yml")
     assert launch("Fleet check", "failed", "vars/prd.yml does not exist")["fleet_drifted"] is not False
+    edit("vars/metal.yml", "epc_cluster: demo", "epc_cluster: [demo")
+    assert launch("Fleet check", "failed", "vars/metal.yml could not be read")["fleet_drifted"] is None
+
+
+def test_the_fleet_check_fails_on_a_misnamed_group(launch):
+    launch("KCE bare metal")
+    edit("inventory/clusters.yml", "ack_clusters:", "ack_cluster:")
+    assert launch("Fleet check", "failed", "Name that ack_clusters")["fleet_drifted"] is None
 
 
 def test_the_inventory_sources(prod, credentials):

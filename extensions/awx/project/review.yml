@@ -12,6 +12,14 @@
       ansible.builtin.debug:
         msg: "{{ plan.text.splitlines() }}"
 
+    - name: List every change, as a long plan is cut short
+      ansible.builtin.debug:
+        msg: "{{ ack_changes | default(epc_changes) }}"
+
+    - name: Show the warnings of the preview
+      ansible.builtin.debug:
+        msg: "{{ ack_warnings | default(epc_warnings) }}"
+
     - name: Ask for approval if anything would change
       ansible.builtin.fail:
         msg: The plan above needs approval. Nothing is wrong.
