@@ -28,11 +28,12 @@
     - name: Publish the outcome for a workflow
       ansible.builtin.set_stats:
         aggregate: false
-        data:
-          fleet_drifted: "{{ fleet_result.drifted }}"
-          fleet_summary: "{{ fleet_result.summary }}"
-          fleet_totals: "{{ fleet_result.totals }}"
-          fleet_plans: "{{ fleet_result.plans }}"
+        # As one expression, since before ansible-core 2.19 a null by itself becomes an empty text.
+        data: >-
+          {{ {'fleet_drifted': fleet_result.drifted,
+          'fleet_summary': fleet_result.summary,
+          'fleet_totals': fleet_result.totals,
+          'fleet_plans': fleet_result.plans} }}
 
     - name: Say how the fleet stands
       ansible.builtin.debug:
