@@ -44,5 +44,6 @@ def _load_requests() -> None:
 sys.meta_path.insert(0, _StandardLoading())
 # What is loaded by now stays. Searching it for garbage would slow our imports, each task's fork and the command's end.
 gc.freeze()
+gc.set_threshold(10_000)  # a large result is many small objects, and none of them garbage
 # Ansible comes here when it reads our task. While an earlier task runs in a fork, this process would only wait.
 os.register_at_fork(after_in_parent=_load_requests)
