@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._core.engine.plan import Check
-from .._core.schema.fields import Change, Field, Options
+from .._core.schema.fields import Change, Field, Options, stated
 
 EXISTS, GONE, BUSY = Check("exists"), Check("gone"), Check("busy")
 
@@ -16,6 +16,6 @@ def in_state(*states: str) -> Check:
 
 def has_settings(fields: Sequence[Field], wanted: Options) -> Check:
     """The purge options go along, since they say whether a set is the exact one."""
-    names = [field.name for field in fields if field.change in (Change.IN_PLACE, Change.NEVER) and field.name in wanted]
+    names = [field.name for field in stated(fields, wanted) if field.change in (Change.IN_PLACE, Change.NEVER)]
     purges = [f"purge_{name}" for name in names if f"purge_{name}" in wanted]
     return Check("settings", {"wanted": {name: wanted[name] for name in (*names, *purges)}})

@@ -53,6 +53,8 @@ def as_int(value: Any) -> int | None:
 
 
 def as_flag(value: Any) -> bool | None:
+    if value is None or isinstance(value, bool):
+        return value
     return {"true": True, "1": True, "false": False, "0": False}.get(as_text(value).lower())
 
 

@@ -19,6 +19,7 @@ from .documents import as_text
 
 MASK = "********"
 SHORTEST_SECRET = 4  # masking less would hide ordinary words and give the secret away
+_HOLDS_TEXT = (str, dict, list, tuple)
 _TOKEN = re.compile(r"<secret [0-9a-f]{32}>")
 _NAMES_AND_IDS = re.compile(r"name|id|(cluster|node_pool|instance|task)_id|\w*instance_ids")
 
@@ -98,7 +99,10 @@ def _without(secrets: Iterable[str], text: str) -> str:
 def _rewritten(value: Any, rewrite: Callable[[str, str], Any], key: str = "") -> Any:
     """`rewrite` gets each text, after the key that it stands under."""
     if isinstance(value, dict):
-        return {name: None if item is None else _rewritten(item, rewrite, str(name)) for name, item in value.items()}
+        return {
+            name: _rewritten(item, rewrite, str(name)) if isinstance(item, _HOLDS_TEXT) else item
+            for name, item in value.items()
+        }
     if isinstance(value, (list, tuple)):
         return [_rewritten(item, rewrite, key) for item in value]
     return rewrite(key, value) if isinstance(value, str) else value

@@ -16,7 +16,7 @@ _SECONDS_IN = {"h": 3600, "m": 60, "s": 1}
 _PART = r"(\d{1,6}) *([hms])"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Duration(Kind):
     """Text such as 10m or 1m30s. A number alone counts in `unit`, as on the vendor's page."""
 

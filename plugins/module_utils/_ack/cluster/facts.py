@@ -14,7 +14,7 @@ BASIC = "ack.standard"
 RESTARTS = "restarts the control plane"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ClusterField(Field):
     reader: str = ""  # the call that reads it, if the cluster's record lacks it. `read` then starts with its name
     always_set: bool = False  # every cluster has a value, so a reply without one says nothing

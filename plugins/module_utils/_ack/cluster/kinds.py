@@ -19,13 +19,13 @@ LONGEST_CERTIFICATE = 64 * 1024
 _TIME = re.compile(r"(?:(\d{4}-\d\d-\d\d)[T ])?(\d\d:\d\d:\d\d)(?:\.\d+)?(Z|[+-]\d\d:\d\d)", re.I)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class PrivateZone(Bool):
     def encode(self, value: bool, live: Any = None) -> Any:
         return ["PrivateZone"] if value else []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class CommaList(StrList):
     """A list here, text with commas on the wire."""
 
@@ -95,7 +95,7 @@ class Certificate(Kind):
         return secrets.seal(value)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Endpoints(Blocks):
     """Entries are told apart by their type, in any order."""
 

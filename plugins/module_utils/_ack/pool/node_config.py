@@ -46,8 +46,7 @@ def configuration(values: Options, live: Document, options: Options, *, shows: b
 
 def check_node_config(wanted: Options, live: Options) -> None:
     """Refuses what no kubelet starts with. What a pool has already is let be."""
-    known = list(_problems(effective({}, live)))
-    if problems := [problem for problem in _problems(effective(wanted, live)) if problem not in known]:
+    if problems := [each for each in _problems(effective(wanted, live)) if each not in _problems(effective({}, live))]:
         raise Refused(*problems)
 
 

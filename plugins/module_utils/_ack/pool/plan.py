@@ -11,7 +11,7 @@ from ..._core.engine.draft import Draft, new_values
 from ..._core.engine.plan import Check, Plan, Step, Target
 from ..._core.errors import Refused
 from ..._core.schema.compare import Difference, properties
-from ..._core.schema.fields import Options, Reach, Values, encode, encode_updates, sendable
+from ..._core.schema.fields import Options, Reach, Values, encode, encode_updates, sendable, stated
 from ..._core.words import n_nodes
 from ..checks import EXISTS, GONE, has_settings, in_state
 from ..node.billing import note_removal, note_shrink
@@ -127,7 +127,8 @@ def _note_running_nodes(draft: Draft) -> None:
 
 
 def _resent(draft: Draft, wanted: Options, changed: Values) -> Values:
-    fields = [field for field in POOL_FIELDS if field.name in wanted.get("resend", ()) and field.name not in changed]
+    names = [name for name in wanted.get("resend", ()) if name not in changed]
+    fields = stated(POOL_FIELDS, names)
     for field in fields:
         draft.update(f"resend.{field.name}", None, "(sent again)", field.effect)
     return {field.name: wanted[field.name] for field in fields}

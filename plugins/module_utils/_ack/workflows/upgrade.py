@@ -97,7 +97,7 @@ NODE_POOL_UPGRADE = Task(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class _PoolOrder(Blocks):
     """An entry may be just a name."""
 

@@ -16,7 +16,7 @@ from ..schema.fields import Field, Kind, Options
 from ..schema.scalars import BOOL, Credential, Int, Path, Seconds, Text, typed_text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Setting(Field):
     """An option that falls back to environment variables; the first that is set counts."""
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..documents import as_text
 from .containers import Block, Blocks
-from .fields import Change, Field, Options, Values, unmet_need
+from .fields import Change, Field, Options, Values, stated, unmet_need
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ def compare(
     fields: Sequence[Field], wanted: Options, live: Options, prefix: str = "", outermost: Field | None = None
 ) -> Iterator[Difference]:
     """Only what is given is compared: omitted means leave alone."""
-    for field in fields:
+    for field in stated(fields, wanted):
         name, kind = field.name, field.kind
-        if not field.readable or name not in wanted:
+        if not field.readable:
             continue
         if isinstance(kind, Block):
             yield from compare(kind.fields, wanted[name], live.get(name) or {}, f"{prefix}{name}.", outermost or field)
@@ -62,7 +62,7 @@ def in_effect(
     """The options that count; and for each other one that is not the live value anyway, what it would need."""
     counting, idle = dict(wanted), {}
     will_be = {**live, **wanted}
-    for field in (each for each in fields if each.name in wanted):
+    for field in stated(fields, wanted):
         name, kind, path = field.name, field.kind, prefix + field.name
         if need := unmet_need(field, will_be):
             del counting[name]
@@ -90,7 +90,7 @@ def unapplied(fields: Sequence[Field], wanted: Options, live: Options) -> list[D
 def unreadable(fields: Sequence[Field], wanted: Options) -> list[str]:
     """The paths of the given options that the cloud does not report."""
     paths = []
-    for field in (each for each in fields if each.name in wanted):
+    for field in stated(fields, wanted):
         if field.change is Change.UNREADABLE:
             paths.append(field.name)
         elif field.readable and field.kind.fields:

@@ -45,7 +45,7 @@ def _count(items: Sequence[Any], least: int, most: int, where: str) -> None:
         raise Refused(f"{where}: has {len(items)} entries. It must have from {least} to {most}.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class StrList(Kind):
     least: int = 0
     most: int = 100
@@ -84,7 +84,7 @@ class StrList(Kind):
         return wanted == (live or []) if self.ordered else set(wanted) == set(live or [])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class KeyValues(Kind):
     """Labels or tags: a dictionary here, a Key/Value list on the wire."""
 
@@ -160,7 +160,7 @@ class JsonObject(Kind):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Block(Kind):
     """Sub-options. The APIs take a block whole, so what the user leaves out is filled from the live one."""
 
@@ -170,10 +170,13 @@ class Block(Kind):
     def parse(self, value: Any, where: str) -> Values:
         return options.parse(self.fields, self._spelled(_dictionary(value, where)), f"{where}.")
 
+    @cached_property
+    def _names(self) -> set[str]:
+        return {field.name for field in self.fields}
+
     def _spelled(self, given: Document) -> Document:
         """Sub-options may be in any letter case, as in Key and Value."""
-        names = {field.name for field in self.fields}
-        spelled = {key.lower() if key.lower() in names else key: item for key, item in given.items()}
+        spelled = {key.lower() if key.lower() in self._names else key: item for key, item in given.items()}
         return spelled if len(spelled) == len(given) else given
 
     def doubts(self, value: Any, where: str) -> Iterator[str]:
@@ -209,7 +212,7 @@ def switched(switch: Field, *others: Field) -> Block:
     return Block((switch, *(field if field.needs else replace(field, needs=needs) for field in others)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Blocks(Kind):
     """A list of blocks. Each compares only the sub-options that it gives."""
 

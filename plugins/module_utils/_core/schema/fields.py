@@ -1,11 +1,14 @@
-"""An option is declared once, as a Field. Its checks, wire form, comparison, export and docs follow from that."""
+"""An option is declared once, as a Field. Its checks, wire form, comparison, export and docs follow from that.
+
+Fields and kinds are compared by identity. That makes them quick keys for a cache, and quick to load.
+"""
 
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 from ..documents import Document, as_text, dig, put
@@ -120,7 +123,7 @@ class Kind:
         return value
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Field:
     name: str
     kind: Kind
@@ -172,6 +175,26 @@ def _check_references(field: Field, neighbours: Sequence[str]) -> None:
         raise TypeError(f"{field.name} refers to {', '.join(sorted(unknown))}, which is no option beside it.")
     for inner in field.kind.fields:
         _check_references(inner, [each.name for each in field.kind.fields])
+
+
+@lru_cache(maxsize=512)
+def _by_name(fields: tuple[Field, ...]) -> Mapping[str, Field]:
+    return {name: field for field in fields for name in (field.name, *field.aliases)}
+
+
+def by_name(fields: Sequence[Field]) -> Mapping[str, Field]:
+    """Also by alias."""
+    return _by_name(tuple(fields))
+
+
+@lru_cache(maxsize=512)
+def _stated(fields: tuple[Field, ...], names: tuple[str, ...]) -> tuple[Field, ...]:
+    return tuple(field for field in fields if field.name in names)
+
+
+def stated(fields: Sequence[Field], names: Iterable[str]) -> Sequence[Field]:
+    """The fields with these names, in their own order. Most pools of a task state the same few."""
+    return _stated(tuple(fields), tuple(names))
 
 
 def rivals(fields: Sequence[Field], field: Field) -> list[str]:
@@ -227,5 +250,5 @@ def decode(fields: Sequence[Field], raw: Any) -> Values:
 
 
 def shown(fields: Sequence[Field], live: Options) -> Values:
-    kinds = {field.name: field.kind for field in fields}
-    return {name: None if value is None else kinds[name].shown(value) for name, value in live.items()}
+    known = by_name(fields)
+    return {name: None if value is None else known[name].kind.shown(value) for name, value in live.items()}

@@ -24,7 +24,7 @@ def _identity(taint: Values) -> tuple[str, str]:
     return taint["key"], taint["effect"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Taints(Blocks):
     """A set in which key and effect together name a member."""
 

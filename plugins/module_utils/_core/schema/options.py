@@ -9,7 +9,7 @@ from typing import Any
 from ..documents import Document
 from ..errors import Problems, Refused
 from ..secrets import Secrets
-from .fields import Field, Kind, Options, Values
+from .fields import Field, Kind, Options, Values, by_name
 
 CLOSE_ENOUGH = 0.8  # how much a misspelt name must look like an option for that to be suggested
 
@@ -28,19 +28,15 @@ def argument_spec(fields: Sequence[Field]) -> Document:
     return spec
 
 
-def _by_name(fields: Sequence[Field]) -> dict[str, Field]:
-    return {name: field for field in fields for name in (field.name, *field.aliases)}
-
-
 def parse(fields: Sequence[Field], given: Document, prefix: str = "") -> Values:
     """Checks and tidies all options, and raises one Refused for everything that is wrong with them."""
-    by_name, problems = _by_name(fields), Problems()
+    known, problems = by_name(fields), Problems()
     values: Values = {}
     seen = set()
     for name, value in given.items():
-        field = by_name.get(name)
+        field = known.get(name)
         if field is None:
-            problems.add(_unsupported(prefix, name, list(by_name)))
+            problems.add(_unsupported(prefix, name, list(known)))
         elif not _omitted(field.kind, value):
             seen.add(field.name)
             with problems:
@@ -77,10 +73,10 @@ def _exclusive(*names: str) -> str:
 
 def doubts(fields: Sequence[Field], given: Document, prefix: str = "") -> Iterator[str]:
     """Warnings about options that `parse` took."""
-    by_name = _by_name(fields)
+    known = by_name(fields)
     for name, value in given.items():
-        if name in by_name and value is not None:
-            yield from by_name[name].kind.doubts(value, prefix + name)
+        if name in known and value is not None:
+            yield from known[name].kind.doubts(value, prefix + name)
 
 
 def at_most_one(values: Options, *names: str) -> None:
@@ -95,8 +91,8 @@ def require(values: Options, names: Sequence[str], purpose: str) -> None:
 
 def protected(fields: Sequence[Field], values: Options, secrets: Secrets) -> Values:
     """The options with their secrets hidden or sealed."""
-    kinds = {field.name: field.kind for field in fields}
-    return {name: kinds[name].protect(value, secrets) if value else value for name, value in values.items()}
+    known = by_name(fields)
+    return {name: known[name].kind.protect(value, secrets) if value else value for name, value in values.items()}
 
 
 def echoed(fields: Sequence[Field], values: Options) -> Values:

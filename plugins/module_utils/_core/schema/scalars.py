@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import cached_property
 from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -43,7 +44,7 @@ def typed_text(value: Any, where: str) -> str:
     return text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Text(Kind):
     pattern: str = r"[^\x00-\x1f]{1,255}"
     allowed: str = "one line of at most 255 characters"
@@ -63,7 +64,7 @@ class Text(Kind):
             )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pattern(Text):
     """Text under a vendor's rule that the documentation repeats."""
 
@@ -82,7 +83,7 @@ class Path(Kind):
         return os.path.expanduser(typed_text(value, where))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Choice(Kind):
     """One of some words, in any letter case. Where the vendor keeps adding words, others pass as typed."""
 
@@ -95,8 +96,12 @@ class Choice(Kind):
             raise invalid(where, value, f"one of: {', '.join(self.words)}")
         return TEXT.parse(text, where)
 
+    @cached_property
+    def _by_lower_case(self) -> dict[str, str]:
+        return {word.lower(): word for word in reversed(self.words)}
+
     def _spelled(self, text: str) -> str:
-        return next((word for word in self.words if word.lower() == text.lower()), text)
+        return self._by_lower_case.get(text.lower(), text)
 
     def spec(self) -> Document:
         return {"type": "str", "choices": list(self.words)} if self.closed else super().spec()
@@ -113,7 +118,7 @@ class Choice(Kind):
         return as_text(wanted).lower() == as_text(live).lower()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Int(Kind):
     least: int
     most: int
@@ -140,7 +145,7 @@ class Int(Kind):
         return as_int(raw)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Seconds(Kind):
     least: float = 0
     most: float = 86400
@@ -153,7 +158,7 @@ class Seconds(Kind):
         return float(text)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Bool(Kind):
     wire_as_text: bool = False
     ansible_type = "bool"
@@ -241,7 +246,7 @@ class Script(Kind):
             return _Undecoded(as_text(raw))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Credential(Kind):
     secret = True
 
@@ -252,7 +257,7 @@ class Credential(Kind):
         return text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Password(Kind):
     longest: int
     symbols_count: bool  # whether symbols are one of the three classes of character needed

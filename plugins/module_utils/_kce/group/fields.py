@@ -21,7 +21,7 @@ INSTANCE_NAME = Pattern(r"[A-Za-z0-9_\u4e00-\u9fff-]{2,64}", "2 to 64 letters, C
 UNREADABLE = Change.UNREADABLE
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class OneTaint(Taints):
     """A list, as for ACK. An order takes a single object, and a node reports a list."""
 
@@ -29,7 +29,7 @@ class OneTaint(Taints):
         return next(iter(super().encode(value)), None)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Components(StrList):
     def encode(self, value: list[str], live: Any = None) -> Any:
         return [{"Type": name} for name in value]
@@ -38,7 +38,7 @@ class Components(StrList):
         return [str(each.get("Type")) for each in raw if isinstance(each, dict)] if isinstance(raw, list) else []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class MachineIds(StrList):
     """Null is kept apart from omitted. An empty variable must not turn 'these machines' into 'all of them'."""
 
@@ -48,7 +48,7 @@ class MachineIds(StrList):
         return None if value is None else super().parse(value, where)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class InstanceType(Text):
     """A package group such as GROUP-GM301 may read back as one of its models, GM301-1."""
 
@@ -57,7 +57,7 @@ class InstanceType(Text):
         return wanted == live or (family != wanted and f"{live}-".startswith(f"{family}-"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ChargeType(Choice):
     """kce2 may report it as epc spells it."""
 
@@ -65,7 +65,7 @@ class ChargeType(Choice):
         return super().decode("dailysettlement" if raw == "Daily" else raw)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class RoceNetwork(Bool):
     """Kingsoft's own words are accepted too."""
 
@@ -73,7 +73,7 @@ class RoceNetwork(Bool):
         return super().parse({"open": True, "close": False}.get(as_text(value).strip().lower(), value), where)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class MemberField(Field):
     """`wire` is its place in kce2's AddEpcNodes, if it has one."""
 

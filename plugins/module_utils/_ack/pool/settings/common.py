@@ -13,7 +13,7 @@ AUTO_UPGRADE = "management.auto_upgrade"
 BILLING = Choice(("PayByBandwidth", "PayByTraffic"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class DetailField(Field):
     """A setting that the listing of pools may lack. The pool's own record is then read for it."""
 

@@ -105,7 +105,7 @@ class Quantity(Text):
         return iter(())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Map(Kind):
     """A dictionary, here and on the wire. When it is given, it is the exact one."""
 
