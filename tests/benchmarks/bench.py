@@ -134,7 +134,7 @@ def fleet(count):
 def far_away():
     fresh_clouds(pools(100))
     debug, ours, small = in_turns(
-        21,
+        61,
         playbook("1 `debug` task", [{"debug": {"msg": "hello"}}]),
         playbook(f"Role `ack`, 100 pools{FAR}", [role("ack")], ack_cluster=CLUSTER, ack_node_pools=pools(100)),
         fleet(50),
