@@ -84,7 +84,11 @@ class Policy(Resource):
         }
 
     def __str__(self) -> str:
-        return f"{self.instance_name} ({', '.join(self.namespaces) or 'all namespaces'})"
+        return f"{self.instance_name} ({place_of(self.namespaces)})"
+
+
+def place_of(namespaces: list[str]) -> str:
+    return ", ".join(namespaces) or "all namespaces"
 
 
 def needed_addons(api: AckApi, cluster_id: str) -> dict[str, Addon | None]:

@@ -12,7 +12,7 @@ from ..._core.errors import Refused
 from ..._core.schema.fields import Values
 from ..addon.config import merged
 from ..checks import EXISTS, GONE
-from .model import Policy
+from .model import Policy, place_of
 
 if TYPE_CHECKING:
     from ..options import PolicyOptions
@@ -51,14 +51,10 @@ def _listed(policies: Sequence[Policy]) -> str:
     return ", ".join(map(str, policies)) or "none"
 
 
-def _place(namespaces: Sequence[str]) -> str:
-    return ", ".join(namespaces) or "all namespaces"
-
-
 def plan_policy(wanted: PolicyOptions, policy: Policy | None, *, one_of_several: bool) -> Plan:
     """`one_of_several` says that the policy's name alone would not tell people which instance is meant."""
     namespaces = policy.namespaces if policy else wanted.get("namespaces", [])
-    place = f" in {_place(namespaces)}" if one_of_several else ""
+    place = f" in {place_of(namespaces)}" if one_of_several else ""
     draft = Draft(Target("policy", wanted["name"] + place, policy.instance_name if policy else ""))
     values = {name: value for name, value in wanted.items() if name in SETTINGS}
     if wanted["state"] == "absent":
@@ -121,7 +117,7 @@ def _plan_update(draft: Draft, values: Values, policy: Policy) -> None:
     draft.steps.append(
         Step(
             "ModifyPolicyInstance",
-            f"apply this in {_place(whole['namespaces'] or [])}",
+            f"apply this in {place_of(whole['namespaces'] or [])}",
             body | {"instance_name": policy.instance_name},
             before=(ENFORCEABLE, EXISTS),
             landed=(applied,),
@@ -133,7 +129,7 @@ def _plan_update(draft: Draft, values: Values, policy: Policy) -> None:
 def _plan_deletion(draft: Draft, policy: Policy) -> None:
     draft.made_of = {name: value for name, value in policy.view().items() if name in SETTINGS}
     draft.delete({"name": policy.name, **draft.made_of})
-    summary = f"delete the instance {policy.instance_name} in {_place(policy.namespaces)}"
+    summary = f"delete the instance {policy.instance_name} in {place_of(policy.namespaces)}"
     query = {"instance_name": policy.instance_name}
     draft.steps.append(
         Step("DeletePolicyInstance", summary, query=query, unless=(GONE,), landed=(GONE,), after=(GONE,))

@@ -230,7 +230,7 @@ def _note_reach(draft: Draft, wanted: PoolOptions, pool: Pool, send: Values, dif
             draft.warnings.append(f"ACK upgrades {each.path} while {each.field.moved_by} is on. Omit it to follow ACK.")
     if not (pool.node_count and planned_size(wanted, pool)):
         return
-    reaches = {field.name: field.reach for field in POOL_FIELDS if field.name in send}
+    reaches = {field.name: field.reach for field in stated(POOL_FIELDS, send)}
     on_request = [] if wanted.get("update_nodes") else [Reach.NODES_ON_REQUEST]
     kept = draft.details[KEPT_BY_NODES] = [name for name in reaches if reaches[name] in (Reach.NEW_NODES, *on_request)]
     if kept:

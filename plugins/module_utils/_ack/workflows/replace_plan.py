@@ -13,7 +13,7 @@ from ..._core.errors import Refused
 from ..._core.schema.compare import compare, unapplied
 from ..._core.schema.containers import Block
 from ..._core.schema.declare import copied
-from ..._core.schema.fields import Change, Kind, Options, Values, decode, encode, rivals, sendable
+from ..._core.schema.fields import Change, Kind, Options, Values, decode, encode, rivals, sendable, stated
 from ..._core.words import n_nodes
 from ..addon.config import merged
 from ..node.billing import note_removal
@@ -216,7 +216,7 @@ def _overlaid(kind: Kind, value: Any, override: Any) -> Any:
     """A block keeps the sub-options that are not overridden. Any other value is replaced, also a dictionary."""
     if not (isinstance(kind, Block) and value):
         return override
-    given = (field for field in kind.fields if field.name in override)
+    given = stated(kind.fields, override)
     return value | {field.name: _overlaid(field.kind, value.get(field.name), override[field.name]) for field in given}
 
 

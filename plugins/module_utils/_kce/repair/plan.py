@@ -9,7 +9,7 @@ from ..._core.documents import text_at
 from ..._core.engine.draft import Draft
 from ..._core.engine.plan import Check, Plan, Step
 from ..._core.errors import Problems, Refused
-from ..._core.schema.fields import Options, Values, encode
+from ..._core.schema.fields import Options, Values, encode, stated
 from ..._core.schema.options import at_most_one, require
 from ..group.fields import GROUP_LABEL, TEMPLATE
 from ..kubernetes.driver import NOT_DRAINED, cordon_step, drain_step, ready_step, relabel_step, uncordon_step
@@ -58,7 +58,7 @@ def check(options: Options) -> None:
             at_most_one(options, *rivals)
     if "nodes" not in options and "group" not in options:
         problems.add("one of the following is required: nodes, group")
-    given = [field.name for field in INSTALL_FIELDS if field.name in options]
+    given = [field.name for field in stated(INSTALL_FIELDS, options)]
     if given and not options["reinstall"]:
         problems.add(f"{', '.join(given)}: only a reinstall can apply this. Set reinstall: true to wipe the machines.")
     if options["reinstall"] and not options.keys() & set(_LOGIN):
@@ -214,7 +214,7 @@ def _plan_reinstall(draft: Draft, options: Options, cluster_id: str, seen: Seen,
     if node and not (repair and repair.reinstall and node.failed):
         repair = replace(_new_repair(options, seen, node), settings=_carried_over(options, seen, node))
     assert repair is not None
-    given = {field.name: options[field.name] for field in INSTALL_FIELDS if field.name in options}
+    given = {field.name: options[field.name] for field in stated(INSTALL_FIELDS, options)}
     settings = repair.settings | given
     require(settings, ("series", "image_id"), f"since Kingsoft does not report them for {draft.target}")
     repair = replace(repair, settings={name: value for name, value in settings.items() if name not in _LOGIN})
