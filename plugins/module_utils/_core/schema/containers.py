@@ -21,7 +21,7 @@ from .scalars import ID, Text, invalid, typed_text
 LONGEST_JSON = 1024 * 1024
 
 
-def _from_json(value: Any, where: str) -> Any:
+def from_json(value: Any, where: str) -> Any:
     """The command line and AWX surveys deliver lists and dictionaries as JSON text."""
     if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
         return value
@@ -32,7 +32,7 @@ def _from_json(value: Any, where: str) -> Any:
 
 
 def _dictionary(value: Any, where: str) -> Document:
-    value = _from_json(value, where)
+    value = from_json(value, where)
     try:
         return dict(check_type_dict(value))
     except (TypeError, ValueError):
@@ -55,7 +55,7 @@ class StrList(Kind):
     ansible_type = "list"
 
     def parse(self, value: Any, where: str) -> list[str]:
-        items = list(dict.fromkeys(self._flat(_from_json(value, where), where)))
+        items = list(dict.fromkeys(self._flat(from_json(value, where), where)))
         _count(items, self.least, self.most, where)
         return items
 
@@ -93,7 +93,7 @@ class KeyValues(Kind):
     ansible_type = "dict"
 
     def parse(self, value: Any, where: str) -> dict[str, str]:
-        value = _from_json(value, where)
+        value = from_json(value, where)
         entries = list(self._listed(value, where) if isinstance(value, list) else _dictionary(value, where).items())
         _count(entries, 0, self.most, where)
         pairs: dict[str, str] = {}
@@ -213,7 +213,7 @@ class Blocks(Kind):
         return Block(self.fields)
 
     def parse(self, value: Any, where: str) -> list[Values]:
-        value = _from_json(value, where)
+        value = from_json(value, where)
         items = value if isinstance(value, list) else [value]
         _count(items, 0, self.most, where)
         problems, parsed = Problems(), []
