@@ -15,6 +15,7 @@ from .._core.schema.fields import Options
 FindingKind = Literal[
     "undeclared_pool",
     "undeclared_nodes",
+    "outdated_nodes",
     "version_skew",
     "unhealthy_nodes",
     "bare_metal_drift",
