@@ -5,6 +5,7 @@ The official client only loads the credentials. Its versions differ too much in 
 
 from __future__ import annotations
 
+import os
 import ssl
 import tempfile
 from pathlib import Path
@@ -18,6 +19,8 @@ from urllib3._collections import HTTPHeaderDict
 
 from .._core.documents import Document, text_at
 from .._core.errors import Refused
+
+IN_MEMORY = "/dev/shm"
 
 
 class Adapter(HTTPAdapter):
@@ -54,8 +57,10 @@ def _load(cluster: Document, user: Document, folder: Path) -> tuple[ssl.SSLConte
     }
     settings: Any = Configuration()
     library: Any = kube_config  # it has no annotations
-    # The library writes keys to files. They are read into memory at once, so a killed task leaves none.
-    with tempfile.TemporaryDirectory(prefix="cncloud-") as scratch:
+    # The library writes keys to files, and ssl reads only files. They are deleted at once, and on Linux reach no disk.
+    with tempfile.TemporaryDirectory(
+        prefix="cncloud-", dir=IN_MEMORY if os.access(IN_MEMORY, os.W_OK) else None
+    ) as scratch:
         try:
             loader = library.KubeConfigLoader(document, config_base_path=str(folder), temp_file_path=scratch)
             loader.load_and_set(settings)

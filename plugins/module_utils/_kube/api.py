@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from .._core.documents import Document, as_documents, dig, text_at
 from .._core.engine.run import Run
@@ -13,7 +13,7 @@ from .._core.http.client import Call, Client, Wire
 from .._core.http.connection import checked_endpoint
 from .._core.schema.fields import Options
 from .kubeconfig import Context
-from .model import Attachment, Budget, KubeNode, Naming, NodesByMachine, Pod, Volume
+from .model import Attachment, Budget, KubeNode, Naming, NodesByMachine, Pod, Volume, Workload
 
 LISTINGS = {
     "ListNodes": "/api/v1/nodes",
@@ -22,6 +22,7 @@ LISTINGS = {
     "ListPodDisruptionBudgets": "/apis/policy/v1/poddisruptionbudgets",
     "ListVolumeAttachments": "/apis/storage.k8s.io/v1/volumeattachments",
 }
+WORKLOADS = {"Deployment": "deployments", "ReplicaSet": "replicasets", "StatefulSet": "statefulsets"}
 NOT_YET = "EvictionRefused"  # our code for every answer to an eviction that may be another a moment later
 PAGE = 500
 
@@ -47,6 +48,20 @@ class KubeApi(Client):
                 index.setdefault(machine, []).append(KubeNode(raw, machine))
             self._index = self.run.epoch, index
         return self._index[1]
+
+    def first_node(self) -> None:
+        """The cheapest call that shows that the server answers, and lets this user list nodes."""
+        self.retried(Call("ListNodes", self.server, "GET", LISTINGS["ListNodes"], {"limit": 1}))
+
+    def workload(self, kind: str, namespace: str, name: str) -> Workload | None:
+        """None if it does not exist."""
+        path = f"/apis/apps/v1/namespaces/{quote(namespace, safe='')}/{WORKLOADS[kind]}/{quote(name, safe='')}"
+        try:
+            return Workload(self.read(Call(f"Get{kind}", self.server, "GET", path)), kind)
+        except CloudError as error:
+            if error.code != "NotFound":
+                raise
+            return None
 
     def pods_on(self, node: str) -> list[Pod]:
         return [Pod(raw) for raw in self._listing("ListPods", fieldSelector=f"spec.nodeName={node}")]
@@ -99,16 +114,21 @@ class KubeApi(Client):
         """The API server answers 401 to an expired certificate too."""
         if error.status != 401 or not self._context.renewable:
             return False
+        self.log_in_again()
+        return True
+
+    def log_in_again(self) -> None:
         try:
             fresh = self._context.log_in(self._timeout)
         except Refused as refusal:
             raise Unusable(str(refusal)) from None  # the task may have written by now
         self._session.get_adapter(self.server).close()
         self._session.mount(self.server, fresh)
-        return True
 
     def has_envelope(self, call: Call, document: Any) -> bool:
         """A reply without its list must not pass for a node without pods."""
+        if call.action.startswith("Get"):
+            return isinstance(dig(document, "spec"), dict)
         return call.method != "GET" or isinstance(dig(document, "items"), list)
 
     def sign(self, call: Call) -> Wire:

@@ -65,6 +65,18 @@ class Context:
         self._run.hide(*(text_at(user, path) for path in _SECRETS))
 
 
+def self_contained(text: str) -> tuple[Document, str]:
+    """A kubeconfig that a cloud sent, and its server. Whatever would read a file or run a program is left out."""
+    cluster, user = _current(_parsed(text))
+    entries = {
+        "cluster": {name: cluster[name] for name in ("server", "certificate-authority-data") if name in cluster},
+        "user": {name: user[name] for name in ("client-certificate-data", "client-key-data", "token") if name in user},
+        "context": {"cluster": "only", "user": "only"},
+    }
+    document: Document = {f"{kind}s": [{"name": "only", kind: entry}] for kind, entry in entries.items()}
+    return document | {"current-context": "only"}, text_at(cluster, "server")
+
+
 def _proxy(url: str) -> str:
     if url.startswith("socks") and not importlib.util.find_spec("socks"):
         raise Refused("kubeconfig: its proxy-url is a SOCKS proxy. For that, run: pip install PySocks")

@@ -1,4 +1,4 @@
-"""Nodes, pods, disruption budgets and volumes as Kubernetes reports them."""
+"""Nodes, pods, workloads, disruption budgets and volumes as Kubernetes reports them."""
 
 from __future__ import annotations
 
@@ -28,6 +28,24 @@ class _Object:
     def annotations(self) -> dict[str, str]:
         return as_document(dig(self.raw, "metadata.annotations"))
 
+    def _condition(self, kind: str) -> Document:
+        return next((each for each in as_documents(dig(self.raw, "status.conditions")) if each.get("type") == kind), {})
+
+    @property
+    def _controller(self) -> Document:
+        owners = as_documents(dig(self.raw, "metadata.ownerReferences"))
+        return next((owner for owner in owners if owner.get("controller")), {})
+
+    @property
+    def controller(self) -> str:
+        """The kind of what would create it again, such as ReplicaSet."""
+        return text_at(self._controller, "kind")
+
+    @property
+    def origin(self) -> tuple[str, str, str]:
+        """Its namespace, and its controller's kind and name. The same for a pod and for those that replace it."""
+        return self.namespace, self.controller, text_at(self._controller, "name") or self.name
+
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}" if self.namespace else self.name
 
@@ -40,8 +58,15 @@ class KubeNode(_Object):
 
     @property
     def _ready(self) -> str:
-        conditions = as_documents(dig(self.raw, "status.conditions"))
-        return next((text_at(each, "status") for each in conditions if each.get("type") == "Ready"), "")
+        return text_at(self._condition("Ready"), "status")
+
+    @property
+    def ready_since(self) -> str:
+        return text_at(self._condition("Ready"), "lastTransitionTime")
+
+    @property
+    def allocatable(self) -> Document:
+        return as_document(dig(self.raw, "status.allocatable"))
 
     @property
     def down(self) -> bool:
@@ -92,21 +117,6 @@ class Pod(_Object):
     uid = TextAt("metadata.uid")
 
     @property
-    def _controller(self) -> Document:
-        owners = as_documents(dig(self.raw, "metadata.ownerReferences"))
-        return next((owner for owner in owners if owner.get("controller")), {})
-
-    @property
-    def controller(self) -> str:
-        """The kind of what would create it again, such as ReplicaSet."""
-        return text_at(self._controller, "kind")
-
-    @property
-    def origin(self) -> tuple[str, ...]:
-        """The same for a pod and for those that are made to replace it."""
-        return self.namespace, self.controller, text_at(self._controller, "name") or self.name
-
-    @property
     def mirror(self) -> bool:
         return MIRROR_ANNOTATION in self.annotations
 
@@ -123,6 +133,10 @@ class Pod(_Object):
         return not (self.finished or self.terminating)
 
     @property
+    def ready(self) -> bool:
+        return self.live and self._condition("Ready").get("status") == "True"
+
+    @property
     def grace_period(self) -> int:
         return as_int(dig(self.raw, "metadata.deletionGracePeriodSeconds")) or 0
 
@@ -137,6 +151,27 @@ class Pod(_Object):
         names = [text_at(volume, "persistentVolumeClaim.claimName") for volume in volumes]
         names += [f"{self.name}-{volume.get('name')}" for volume in volumes if "ephemeral" in volume]
         return [f"{self.namespace}/{name}" for name in names if name]
+
+
+@dataclass(frozen=True)
+class Workload(_Object):
+    """A Deployment, a ReplicaSet or a StatefulSet."""
+
+    kind: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}/{self}"
+
+    @property
+    def replicas(self) -> int:
+        """That it is meant to have."""
+        deleted = dig(self.raw, "metadata.deletionTimestamp")
+        return 0 if deleted else as_int(dig(self.raw, "spec.replicas")) or 0
+
+    @property
+    def ready(self) -> int:
+        return as_int(dig(self.raw, "status.readyReplicas")) or 0
 
 
 class Volume(_Object):

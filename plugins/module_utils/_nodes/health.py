@@ -22,6 +22,7 @@ class Member:
     zone: str = ""
     cost: int = 0  # of losing it, compared with the others
     name: str = ""  # for people
+    gpus: int = 0  # that its machine has, and a new node must offer
 
     def __str__(self) -> str:
         return f"{self.id} ({self.name})" if self.name else self.id

@@ -10,11 +10,12 @@ from urllib.parse import quote
 from ..._core.documents import Document, as_document, as_documents, as_int, as_text, dig
 from ..._core.engine.appraisal import Account, PartWay
 from ..._core.engine.run import Run
-from ..._core.errors import CloudError
+from ..._core.errors import CloudError, Failure
 from ..._core.http.client import Call
 from ..._core.http.connection import checked_endpoint
 from ..._core.http.paging import every_page
 from ..._core.schema.fields import Options
+from ..._kube.api import KubeApi
 from .connection import ENDPOINT
 from .credentials import Credentials
 from .gateway import AlibabaClient
@@ -101,6 +102,7 @@ class AckApi(AlibabaClient):
         run.secrets.identifiers |= {"node_pool_id", "task_id"}
         run.account = Account("ACK", self.region, self.credentials.in_words(), PART_WAY, ID_ADVICE)
         self.clusters_seen: dict[str, Document] = {}  # by ID, each as it was last read
+        self.kubernetes: dict[str, KubeApi | Failure] = {}  # by cluster: its client, or why there is none
         self.locked: set[str] = set()  # the names and IDs of the clusters whose locks this task holds
         self.awaited: set[str] = set()  # the operations of this task that are under way
         self.resent_in: int | None = None  # the round in which a write last went again to a busy cluster

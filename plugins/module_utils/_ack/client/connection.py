@@ -88,7 +88,7 @@ _CENTRAL_FOR_ESS = (
 )
 
 
-def _is_usual(url: str, region: str) -> bool:
+def is_usual(url: str, region: str) -> bool:
     regional = re.fullmatch(rf"https://(cs|sts|ecs|vpc|ess)(-vpc)?\.{region}\.aliyuncs\.com", url)
     return bool(regional) or url.removeprefix("https://") in _CENTRAL_HOSTS.values()
 
@@ -98,7 +98,7 @@ def lookup_endpoint(product: str, options: Options, region: str) -> str | None:
     if given := LOOKUP_ENDPOINTS[product].value(options):
         return checked_endpoint(given, options)
     others = [url for setting in _ENDPOINTS if (url := setting.value(options))]
-    if not all(_is_usual(url, region) for url in others):
+    if not all(is_usual(url, region) for url in others):
         return None
     if any("-vpc." in url for url in others):
         return f"https://{product}-vpc.{region}.aliyuncs.com"
