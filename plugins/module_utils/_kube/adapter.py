@@ -58,9 +58,8 @@ def _load(cluster: Document, user: Document, folder: Path) -> tuple[ssl.SSLConte
     settings: Any = Configuration()
     library: Any = kube_config  # it has no annotations
     # The library writes keys to files, and ssl reads only files. They are deleted at once, and on Linux reach no disk.
-    with tempfile.TemporaryDirectory(
-        prefix="cncloud-", dir=IN_MEMORY if os.access(IN_MEMORY, os.W_OK) else None
-    ) as scratch:
+    place = IN_MEMORY if os.access(IN_MEMORY, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="cncloud-", dir=place) as scratch:
         try:
             loader = library.KubeConfigLoader(document, config_base_path=str(folder), temp_file_path=scratch)
             loader.load_and_set(settings)

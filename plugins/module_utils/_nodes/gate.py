@@ -26,7 +26,7 @@ from .._kube.owners import ANNOTATION, Owners
 from .health import Member
 from .urls import fault_of
 
-NODE_SECONDS = OWNER_SECONDS = 600
+NODE_SECONDS, OWNER_SECONDS = 600, 900
 URL_SECONDS, FIRST_URL_SECONDS = 300, 30  # before the first node, nothing of ours is still starting
 MOST_FLAPS = 2
 _SOAKING = "soaking"
@@ -203,7 +203,6 @@ class Gate:
 
     def _could_not_check(self, reason: str) -> None:
         if not self.not_checked:
-            self.not_checked.append(
-                f"{self._subject}: it was not checked that the owners of evicted pods have their replicas back. {reason}"
-            )
+            what = "it was not checked that the owners of evicted pods have their replicas back"
+            self.not_checked.append(f"{self._subject}: {what}. {reason}")
             self._run.result.setdefault("not_checked", []).extend(self.not_checked)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from ..._core.documents import Document, as_document, as_documents, as_int, as_text, dig
@@ -15,10 +15,12 @@ from ..._core.http.client import Call
 from ..._core.http.connection import checked_endpoint
 from ..._core.http.paging import every_page
 from ..._core.schema.fields import Options
-from ..._kube.api import KubeApi
 from .connection import ENDPOINT
 from .credentials import Credentials
 from .gateway import AlibabaClient
+
+if TYPE_CHECKING:
+    from ..._kube.api import KubeApi
 
 VERSION = "2015-12-15"
 CLUSTERS_A_PAGE, NODES_A_PAGE, TASKS_A_PAGE = 50, 100, 50
