@@ -51,7 +51,9 @@ def check_plan(plan, as_json):
     _check_words(plan)
     losses = [fate for fate in plan.fates if fate.is_loss]
     assert all(fate.count == 1 or (fate.count > 1 and not fate.machine) for fate in plan.fates)
-    for step in plan.steps:
+    for step in (each for each in plan.steps if each.lanes):
+        _check_conditions(step, plan.target.kind)
+    for step in plan.calls:
         _check_call(step)
         _check_conditions(step, (step.target or plan.target).kind)
         assert step.before or not (losses and step.action in LOSING), f"{step.action} checks nothing first"
@@ -62,7 +64,7 @@ def _check_words(plan):
     """The plan's text puts these together, so each must have the form that its place needs."""
     sentences = [plan.cause, plan.advice, *plan.warnings, *plan.notes, *(step.leaves for step in plan.steps)]
     phrases = [*(each.effect for each in plan.changes), *(fate.note for fate in plan.fates)]
-    summaries = [step.summary for step in plan.steps]
+    summaries = [step.summary for step in (*plan.steps, *plan.calls)]
     assert all(summaries)
     assert not [each for each in filter(None, sentences) if not each.endswith((".", "?", "'"))]  # or in a command
     assert not [each for each in filter(None, phrases + summaries) if not each[0].islower() or each.endswith(".")]

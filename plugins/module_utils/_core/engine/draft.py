@@ -27,6 +27,7 @@ class Draft:
     warnings: list[str] = field(default_factory=list)
     unverified: list[str] = field(default_factory=list)
     fates: list[Fate] = field(default_factory=list)
+    consented: list[str] = field(default_factory=list)
     force_only: bool = False
     cause: str = ""
     advice: str = ""
@@ -85,6 +86,7 @@ class Draft:
             unverified=tuple(dict.fromkeys(self.unverified)),
             fates=tuple(self.fates),
             consents=tuple(name for name in CONSENTS if options.get(name)),
+            consented=tuple(self.consented),
             force_only=self.force_only,
             cause=self.cause,
             advice=self.advice,

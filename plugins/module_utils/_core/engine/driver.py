@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..documents import Document
@@ -11,6 +11,14 @@ from ..schema.fields import Values
 from .appraisal import Appraisal
 from .jobs import Job
 from .plan import Check, Plan, Step, Target
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """What the executor lends a driver for a step that has lanes."""
+
+    start: Callable[[Sequence[Step]], Job[None]]  # carries steps out one after the other, like those of a plan
+    timeout: float  # for each operation
 
 
 class Driver:
@@ -30,6 +38,10 @@ class Driver:
 
     def send(self, step: Step) -> Document:
         """Makes the call once, and gives its reply."""
+        raise NotImplementedError
+
+    def conduct(self, step: Step, lanes: Lanes) -> Job[None]:
+        """Takes the place of `send` for a step that has lanes."""
         raise NotImplementedError
 
     def accepted(self, step: Step, reply: Document) -> None:

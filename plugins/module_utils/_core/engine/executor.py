@@ -11,8 +11,8 @@ from dataclasses import replace
 
 from ..documents import Document
 from ..errors import CloudError, Failure, NoAnswer, Outdated
-from .driver import Driver, Work
-from .jobs import NEXT_OPERATION, SETTLE_SECONDS, InProgress, Job, Stopwatch, T, drive_all, look_for
+from .driver import Driver, Lanes, Work
+from .jobs import NEXT_OPERATION, SETTLE_SECONDS, InProgress, Job, Stopwatch, T, drive_all, look_for, timed
 from .plan import Check, Step, Timeout
 from .run import Run
 
@@ -31,7 +31,7 @@ def execute(run: Run, stages: Sequence[Stage], concurrency: int = 1) -> None:
     for work in works:
         run.record(work.plan)
     run.review(works)
-    if not run.check_mode and any(step.before for work in works for step in work.plan.steps):
+    if not run.check_mode and any(step.before or step.lanes for work in works for step in work.plan.steps):
         run.refresh()  # the review takes time, and a guard must not judge the reads that the plan was made from
     failures: list[Failure] = []
     for index, stage in enumerate(stages):
@@ -87,10 +87,12 @@ def wait_for_earlier_operations(run: Run, under_way: Callable[[], str | None], s
 
 
 def _side_by_side(run: Run, works: Sequence[Work], concurrency: int, *, followed: bool) -> None:
-    jobs = [(_carry_out(run, work, wait=work.plan.wait or followed), work.plan.timeout) for work in works]
+    jobs = [
+        (_carry_out(run, each, each.plan.steps, wait=each.plan.wait or followed), each.plan.timeout) for each in works
+    ]
     for work, failure in zip(works, drive_all(run, jobs, concurrency), strict=True):
         work.failure = failure and _with_context(work, failure)
-    unwatched = [work for work in works if not work.failure and len(work.done) < len(work.plan.steps)]
+    unwatched = [work for work in works if not work.failure and work.plan.steps[-1] not in work.done[-1:]]
     if unwatched:
         run.refresh()
     for work in unwatched:
@@ -119,8 +121,8 @@ def _stage_failure(stage: Stage, later: Sequence[Work]) -> Failure:
     return lasting[0].reworded(message) if lasting else Outdated(message)
 
 
-def _carry_out(run: Run, work: Work, *, wait: bool) -> Job[None]:
-    for number, step in enumerate(work.plan.steps, 1):
+def _carry_out(run: Run, work: Work, steps: Sequence[Step], *, wait: bool) -> Job[None]:
+    for number, step in enumerate(steps, 1):
         driver = work.driver_for(step)
         if driver.any_holds(step.unless):
             work.done.append(step)
@@ -128,13 +130,29 @@ def _carry_out(run: Run, work: Work, *, wait: bool) -> Job[None]:
         yield NEXT_OPERATION
         yield from _require(run, driver, step)
         yield NEXT_OPERATION
+        if step.lanes:
+            yield from _conduct(run, work, step)
+            continue
         reply = yield from _submit(run, work, step)
         driver.accepted(step, reply)
-        if wait or number < len(work.plan.steps):
+        if wait or number < len(steps):
             yield f"{driver} (requested)"
             yield from driver.until_finished(step, reply)
             yield from _read_back(run, driver, step)
             work.done.append(step)
+
+
+def _conduct(run: Run, work: Work, step: Step) -> Job[None]:
+    """Lanes are always seen through, as the end of one is what lets the next start."""
+    driver, timeout = work.driver_for(step), work.plan.timeout
+
+    def start(steps: Sequence[Step]) -> Job[None]:
+        return timed(run, _carry_out(run, work, steps, wait=True), timeout)
+
+    yield from driver.conduct(step, Lanes(start, timeout))
+    yield NEXT_OPERATION
+    yield from _read_back(run, driver, step)
+    work.done.append(step)
 
 
 def _unmet(driver: Driver, checks: Sequence[Check]) -> str:

@@ -53,6 +53,24 @@ class _Running(Generic[T]):
     waiting_for: str = ""
 
 
+def timed_out(seconds: float, waiting_for: str) -> TimedOut:
+    late = f"Timed out after {seconds:g} s waiting for {waiting_for}."
+    return TimedOut(f"{late} The cloud carries on, and a rerun resumes from here.")
+
+
+def timed(run: Run, job: Job[None], timeout: float) -> Job[None]:
+    """For one of several jobs within a job. The progress of the others does not extend its timeout."""
+    deadline = run.clock.now() + timeout
+    with closing(job):
+        for waiting_for in job:
+            if waiting_for == NEXT_OPERATION:
+                deadline = run.clock.now() + timeout
+            elif run.clock.now() >= deadline:
+                job.throw(timed_out(timeout, waiting_for))
+            else:
+                yield waiting_for
+
+
 def drive_all(run: Run, jobs: Sequence[tuple[Job[T], float]], limit: int) -> list[T | Failure]:
     """Runs at most `limit` jobs at a time, each within its timeout. One's failure does not stop the others."""
     queue = deque(enumerate(jobs))
@@ -69,8 +87,7 @@ def drive_all(run: Run, jobs: Sequence[tuple[Job[T], float]], limit: int) -> lis
                 run.waits_until = run.waits_until and entry.deadline
             entry.waiting_for = waiting_for
             if run.clock.now() >= entry.deadline:
-                late = f"Timed out after {entry.timeout:g} s waiting for {entry.waiting_for}."
-                entry.job.throw(TimedOut(f"{late} The cloud carries on, and a rerun resumes from here."))
+                entry.job.throw(timed_out(entry.timeout, entry.waiting_for))
         except StopIteration as done:
             outcomes[entry.index] = done.value
         except Failure as failure:

@@ -63,6 +63,12 @@ class Step:
     writes: bool = True  # false for a call that changes nothing, such as a precheck
     once: bool = False  # never sent again after a lost reply, as a repeat could buy or wipe twice
     leaves: str = ""  # a sentence for the user if a later step fails
+    # A step with lanes is no call. Its driver decides at run time which lane starts when, and several may overlap.
+    lanes: dict[str, tuple[Step, ...]] = field(default_factory=dict)
+
+    @property
+    def calls(self) -> list[Step]:
+        return [step for lane in self.lanes.values() for step in lane] or [self]
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,7 @@ class Plan:
     unverified: tuple[str, ...] = ()
     fates: tuple[Fate, ...] = ()
     consents: tuple[str, ...] = ()  # the options of consent that are set for this resource
+    consented: tuple[str, ...] = ()  # machines whose fates are the whole meaning of an option, such as roll_nodes
     force_only: bool = False  # it needs `force` whatever its fates are, and an approval does not stand in for that
     cause: str = ""  # a sentence on why machines are lost, for the gate's refusal
     advice: str = ""  # a sentence on how to keep them
@@ -84,6 +91,11 @@ class Plan:
     wait: bool = True  # whether the last step is seen through
     timeout: float = 3600  # for each operation
     section: tuple[str, ...] = ()  # its place in the diff
+
+    @property
+    def calls(self) -> list[Step]:
+        """Its steps, with those of their lanes in place of the ones that have lanes."""
+        return [call for step in self.steps for call in step.calls]
 
     @property
     def nodes_added(self) -> int:

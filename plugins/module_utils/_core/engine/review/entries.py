@@ -89,7 +89,7 @@ def entry_of(binder: Binder, cluster: Target, plan: Plan) -> Entry:
         plan.target,
         str(plan.action),
         [value for value in values if value.old is not None or value.new is not None or plan.action == "update"],
-        [_request(binder, plan, step) for step in plan.steps if step.writes],
+        [_request(binder, plan, step) for step in plan.calls if step.writes],
         list(plan.fates),
         {name: digest(binder.bound(value, name)) for name, value in plan.made_of.items()},
     )
