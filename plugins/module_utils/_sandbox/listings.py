@@ -32,6 +32,11 @@ LISTINGS = {
     "DescribeSubnets": Listing("SubnetSet"),
     "ListTags": Listing("Tags", "Total", "Page"),
     "DescribeEpcStocks": Listing("EpcStockSet"),
+    "QueryInstances": Listing("retResponse", "total", "page", wrapper="data"),
+    "DescribeXidDetails": Listing("XidDetailSet", "TotalCount", "NextToken"),
+    "DescribeRoceEvent": Listing("RoceEventResponseSet", "TotalCount", "NextToken"),
+    "DescribeInspections": Listing("InspectionSet", "TotalCount", "NextToken"),
+    "DescribeInspectHostResults": Listing("InspectResultSet", "TotalCount", "NextToken"),
     "DescribeImages": Listing("ImageSet", "TotalCount", "NextToken"),
     "DescribeGpuImageDriver": Listing("GpuImagesDriverSet", "TotalCount", "NextToken"),
 }

@@ -109,6 +109,7 @@ class Sandbox:
             "KSYUN_VPC_ENDPOINT": urls["kingsoft"],
             "KSYUN_IAM_ENDPOINT": urls["kingsoft"],
             "KSYUN_TAG_ENDPOINT": urls["kingsoft"],
+            "KSYUN_TRADE_ENDPOINT": urls["kingsoft"],
         }
 
     @property

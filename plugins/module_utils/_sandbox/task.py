@@ -33,6 +33,7 @@ from .ecs.gateway import ACTIONS as LOOKUPS
 from .ecs.state import VCPU_QUOTAS, VCPUS_USED
 from .faults import KINDS
 from .kce.gateway import ACTIONS
+from .kce.health import FAULTS as MACHINE_FAULTS
 from .kce.kubernetes import ROUTES as KUBERNETES_ACTIONS
 from .world import Settings
 
@@ -79,6 +80,18 @@ _CHANGE = (
         "C(minAvailable) in its fields gives it a disruption budget.",
     ),
     Field("epc_host", TEXT, "A machine to change."),
+    Field(
+        "expires_in_days",
+        Int(-10000, 10000),
+        "When the machine's subscription ends. At V(0) or less the machine is locked, and above that it is unlocked.",
+    ),
+    Field("auto_renew", BOOL, "Whether the machine's subscription renews, month by month. At first none does."),
+    Field(
+        "machine_faults",
+        StrList(item=Choice(MACHINE_FAULTS)),
+        "The machine's faults, in place of any earlier ones. An empty list repairs it: its alarms are cleared, and "
+        "its events become three days old. A restart or a reinstall mends none.",
+    ),
     Field(
         "kce_subnet",
         TEXT,

@@ -49,7 +49,7 @@ class Request:
 
     @property
     def is_write(self) -> bool:
-        return not self.action.startswith(("Describe", "List", "Get", "Check", "RunClusterCheck"))
+        return not self.action.startswith(("Describe", "List", "Get", "Query", "Check", "RunClusterCheck"))
 
 
 @dataclass

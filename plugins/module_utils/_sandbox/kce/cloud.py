@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ..world import Account, Json, Rejected, World
-from .hardware import hardware
+from .hardware import MachineFault, hardware
 from .orders import bad, check_node_set
 
 REGION, ZONE, VPC, SUBNET = "cn-beijing-6", "cn-beijing-6a", "vpc-sandbox", "subnet-sandbox"
@@ -22,6 +22,10 @@ _NEVER_RETURNED = ("IsNew", "ExistedInstances", "Num", "InstanceName", "NodeName
 
 def _id() -> str:
     return str(uuid.uuid4())
+
+
+def set_security_groups(host: Json, groups: list[str]) -> None:
+    host["NetworkInterfaceAttributeSet"][0]["SecurityGroupSet"] = [{"SecurityGroupId": each} for each in groups]
 
 
 def _page(items: list[Json], request: Json, key: str) -> Json:
@@ -48,6 +52,9 @@ class Kingsoft:
     kubelets: dict[str, Json] = field(default_factory=dict)  # of nodes that were powered off, by node ID
     subnets: dict[str, Json | None] = field(default_factory=dict)  # those that were declared; None if as absent
     tags: list[tuple[float, Json]] = field(default_factory=list)  # each with the time from which it is listed
+    renewals: dict[str, int] = field(default_factory=dict)  # the months by which a machine's subscription renews
+    machine_faults: list[MachineFault] = field(default_factory=list)  # repaired ones too
+    burn_ins: list[Json] = field(default_factory=list)
     _last_created: float = 0.0
     _listings: int = 0
 
@@ -80,6 +87,14 @@ class Kingsoft:
         }
         return cluster_id
 
+    def faults_of(self, machine: str) -> list[MachineFault]:
+        return [fault for fault in self.machine_faults if fault.machine == machine and not fault.repaired]
+
+    def working_gpus(self, machine: str) -> int:
+        """Those that its node offers. epc goes on reporting all that are fitted."""
+        fitted: int = self.hosts.get(machine, {}).get("Gpu", {}).get("GpuCount", 0)
+        return max(0, fitted - any(fault.kind == "gpu_missing" for fault in self.faults_of(machine)))
+
     def subnet(self, subnet_id: str) -> Json | None:
         """One that nobody declared is in the clusters' VPC and in the first zone."""
         usual = {"SubnetId": subnet_id, "VpcId": VPC, "AvailabilityZoneName": ZONE, "AvailableIpNumber": "4000"}
@@ -92,10 +107,12 @@ class Kingsoft:
         serial = self.world.serial()
         address = f"10.{128 + (serial >> 16)}.{serial >> 8 & 255}.{serial & 255}"
         card = {
+            "NetworkInterfaceId": f"nic-{serial}",
             "NetworkInterfaceType": "primary",
             "VpcId": subnet["VpcId"],
             "SubnetId": subnet["SubnetId"],
             "PrivateIpAddress": address,
+            "SecurityGroupSet": [{"SecurityGroupId": "sg-sandbox"}],
         }
         ordered = basic.get("InstanceType", "CAL-III")
         # The Java SDK's example: the package group GROUP-GM301 is delivered as the model GM301-1.
@@ -257,6 +274,8 @@ class Kingsoft:
         def end() -> None:
             if node["Status"]["Phase"] == "Creating":
                 host.update(HostStatus="Running", ClusterId=node["ClusterId"])
+                if basic.get("IsNew") or world.settings.join_sets_security_group:
+                    set_security_groups(host, [node["BasicSetting"]["SecurityGroupID"]])
                 if basic.get("ReInstall", True):
                     host["ImageId"], host["KeyId"] = basic["ImageID"], basic["LoginSetting"].get("SSHKeyId", "")
                     host["GpuImageDriverId"] = basic.get("GpuImageDriverId", "")

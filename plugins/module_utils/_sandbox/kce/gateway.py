@@ -11,13 +11,14 @@ from urllib.parse import parse_qsl
 from ..shapes import misfits
 from ..signatures import verify_sigv4
 from ..world import Json, Rejected, Request
-from . import account, tags
+from . import account, subscriptions, tags
 from .cloud import REGION, Kingsoft
 from .machines import EPC_ACTIONS
 from .settings import KceSettings
 
 VERSIONS = {"kce2": "2023-01-01", "epc": "2015-11-01", "vpc": "2016-03-04", "iam": "2015-11-01", "tagv2": "2020-09-01"}
-ALWAYS_JSON = ("DescribeClusters", "CreateTag", "DeleteTag")
+TRADE_VERSIONS = {"QueryInstances": "2025-08-28", "SetRenewal": "2020-08-31"}
+ALWAYS_JSON = ("DescribeClusters", "CreateTag", "DeleteTag", "QueryInstances")
 COMMON = ("Action", "Version", "Service", "Region", "SdkVersion", "Accesskey", "Language")
 
 
@@ -63,6 +64,14 @@ ACTIONS: dict[tuple[str, str], tuple[Any, Json]] = {
     **{("epc", action): entry for action, entry in EPC_ACTIONS.items()},
     ("vpc", "DescribeSubnets"): (account.describe_subnets, {"SubnetId": ["str"], "MaxResults": "int"}),
     ("iam", "GetAccountAllProjectList"): (account.list_projects, {}),
+    ("trade", "QueryInstances"): (
+        subscriptions.query_instances,
+        {"instanceIds": ["str"], "status": "int", "page": "int", "size": "int"},
+    ),
+    ("trade", "SetRenewal"): (
+        subscriptions.set_renewal,
+        {"InstanceIds": "str", "RenewStrategy": "int", "RenewDuration": "int"},
+    ),
     ("tagv2", "CreateTag"): (tags.create_tag, _texts("Key Value")),
     ("tagv2", "DeleteTag"): (tags.delete_tag, {"Tags": [_texts("Key Value")]}),
     ("tagv2", "ListTags"): (tags.list_tags, {**_texts("Key Value"), "Page": "int", "PageSize": "int"}),
@@ -161,7 +170,8 @@ def answer(cloud: Kingsoft, request: Request) -> Json:
     if world.suffers("denied"):
         raise Rejected(403, "AccessDenied", f"The policy does not allow {service}:{request.action}.")
     version = request.query.get("Version") or request.body.get("Version")
-    if (service, request.action) not in ACTIONS or version != VERSIONS[service] or request.method != "POST":
+    current = TRADE_VERSIONS.get(request.action) or VERSIONS.get(service)
+    if (service, request.action) not in ACTIONS or version != current or request.method != "POST":
         raise Rejected(404, "NoSuchEntity", f"The sandbox has no {request.action} in {service} {version}.")
     handler, shape = ACTIONS[service, request.action]
     fields = _decoded(request, service, shape, world.settings)

@@ -1,10 +1,20 @@
-"""The stand-in's GPU models, and where its machines stand. All values are made up."""
+"""The stand-in's GPU models and faults, and where its machines stand. All values are made up."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 from ..world import Json
 
 GPUS = {"GPU-I": "Sandbox-80G", "GPU-II": "Sandbox-140G"}
+
+
+@dataclass
+class MachineFault:
+    machine: str
+    kind: str
+    began: float
+    repaired: bool = False
 
 
 def hardware(host_type: str, serial: int) -> Json:

@@ -1,4 +1,4 @@
-"""The stand-in for epc: powering machines on and off, renaming and releasing them."""
+"""The stand-in for epc: powering machines on and off, changing and releasing them."""
 
 from __future__ import annotations
 
@@ -6,9 +6,11 @@ import uuid
 from functools import partial
 
 from ..world import Json, Rejected
-from .cloud import Kingsoft
+from .cloud import Kingsoft, set_security_groups
+from .orders import bad
 
 _AT_REST = ("Running", "Stopped", "InstallFailed", "ReinstallFailed", "NoNetwork", "Locked")
+MOST_SECURITY_GROUPS = 5
 NODE_MONITOR_GRACE_PERIOD = 50  # seconds for which Kubernetes goes on showing a silent node as Ready
 
 
@@ -26,7 +28,7 @@ def _accepted() -> Json:
     return {"RequestId": str(uuid.uuid4()), "Return": True}
 
 
-def _set_phase(cloud: Kingsoft, host: Json, old: str, new: str) -> None:
+def set_phase(cloud: Kingsoft, host: Json, old: str, new: str) -> None:
     for node in cloud.nodes.values():
         if node["InstanceId"] == host["HostId"] and node["Status"]["Phase"] == old:
             node["Status"] = {"Phase": new, "Message": ""}
@@ -43,7 +45,7 @@ def stop_epc(cloud: Kingsoft, request: Json) -> Json:
     def miss(kubelet: Json, boots: int) -> None:
         if kubelet["boots"] == boots and any(each is kubelet for each in _kubelets(cloud, host)):
             kubelet["missed"] = True
-            _set_phase(cloud, host, "Running", "Error")
+            set_phase(cloud, host, "Running", "Error")
 
     def end() -> None:
         host["HostStatus"] = "Stopped"
@@ -53,7 +55,7 @@ def stop_epc(cloud: Kingsoft, request: Json) -> Json:
             kubelet["silent"] = True
             world.later(NODE_MONITOR_GRACE_PERIOD, partial(miss, kubelet, kubelet["boots"]))
         if world.settings.phase_follows_power:
-            _set_phase(cloud, host, "Running", "Error")
+            set_phase(cloud, host, "Running", "Error")
 
     world.operate(partial(host.update, HostStatus="Stopping"), end)
     return _accepted()
@@ -66,7 +68,7 @@ def start_epc(cloud: Kingsoft, request: Json) -> Json:
     def boot() -> None:
         for kubelet in _kubelets(cloud, host):
             kubelet.update(boots=kubelet["boots"] + 1, silent=False, missed=False)
-        _set_phase(cloud, host, "Error", "Running")
+        set_phase(cloud, host, "Error", "Running")
 
     def end() -> None:
         host["HostStatus"] = "Running"
@@ -77,9 +79,22 @@ def start_epc(cloud: Kingsoft, request: Json) -> Json:
     return _accepted()
 
 
-def rename_epc(cloud: Kingsoft, request: Json) -> Json:
+def modify_epc(cloud: Kingsoft, request: Json) -> Json:
     host = _host(cloud, request, *_AT_REST)
-    cloud.world.operate(partial(host.update, HostName=request["HostName"]))
+    if request.get("DeleteProtection", "support") not in ("support", "unsupport"):
+        raise bad("DeleteProtection must be support or unsupport.")
+    changes = {name: request[name] for name in ("HostName", "DeleteProtection") if name in request}
+    cloud.world.operate(partial(host.update, changes))
+    return _accepted()
+
+
+def modify_security_groups(cloud: Kingsoft, request: Json) -> Json:
+    host, groups = _host(cloud, request, *_AT_REST), request.get("SecurityGroupId", [])
+    if request.get("NetworkInterfaceId") != host["NetworkInterfaceAttributeSet"][0]["NetworkInterfaceId"]:
+        raise bad("NetworkInterfaceId must be a network card of the machine.")
+    if not 1 <= len(groups) <= MOST_SECURITY_GROUPS:
+        raise bad(f"A machine has from 1 to {MOST_SECURITY_GROUPS} security groups.")
+    cloud.world.operate(partial(set_security_groups, host, groups))
     return _accepted()
 
 
@@ -92,7 +107,7 @@ def delete_epc(cloud: Kingsoft, request: Json) -> Json:
     def end() -> None:
         if host["HostId"] not in cloud.given_back:
             cloud.release_host(host)
-            _set_phase(cloud, host, "Running", "Error")
+            set_phase(cloud, host, "Running", "Error")
 
     cloud.world.operate(lambda: None, end)
     return _accepted()

@@ -7,7 +7,7 @@ import uuid
 
 from ..world import Json, Rejected
 from .catalogue import in_stock
-from .cloud import PROJECTS, Kingsoft
+from .cloud import PROJECTS, Kingsoft, set_security_groups
 
 TOKEN_SECONDS = 600
 # What Kingsoft's Terraform provider requires, or always sends.
@@ -31,10 +31,14 @@ _WORDS = {
     "DataFileType": ("EXT4", "XFS"),
     "DataDiskCatalogue": ("/DATA/disk", "/data"),
     "DataDiskCatalogueSuffix": ("NoSuffix", "NaturalNumber", "NaturalNumberFromZero"),
+    "NvmeDataFileType": ("EXT4", "XFS"),
+    "NvmeDataDiskCatalogueSuffix": ("NoSuffix", "NaturalNumber", "NaturalNumberFromZero"),
+    "DeleteProtection": ("unsupport", "support"),
 }
 _REPORTED = (
     *(name for name in _WORDS if name != "RoceNetwork"),
     "GpuImageDriverId",
+    "NvmeDataDiskCatalogue",
     "ProjectId",
     "RoceCluster",
     "SRoceCluster",
@@ -92,6 +96,7 @@ def create_epc(cloud: Kingsoft, request: Json) -> Json:
     }
     host = cloud.new_host(request.get("HostName", "ksc_epc"), machine)
     host.update({name: request[name] for name in _REPORTED if name in request})
+    set_security_groups(host, request["SecurityGroupId"])
     if request.get("RoceNetwork") == "Open":
         serial = world.serial()
         host["Roces"] = [{"Type": "calculate", "Ip": f"100.64.{serial >> 8 & 255}.{serial & 255}"}]

@@ -47,4 +47,13 @@ class KceSettings:
     key_id_spelling: str = setting(
         "KeyId", "The name under which CreateEpc reads the SSH key. It ignores the other.", ("KeyId", "keyId")
     )
+    trade_knows_machines: bool = setting(True, "Whether trade, which renews subscriptions, knows a machine by its ID.")
+    event_times: str = setting(
+        "beijing",
+        "How epc writes and reads the times of events. As Beijing time with no zone, or as UTC with a Z.",
+        ("beijing", "utc"),
+    )
+    join_sets_security_group: bool = setting(
+        True, "Whether a machine that joins KCE loses its security groups for the one of the request."
+    )
     epc_stock: int = setting(10000, "How many machines of each model epc has for sale in each zone.")

@@ -5,8 +5,19 @@ from __future__ import annotations
 from ..tampering import first, patch
 from ..world import Json
 from .cloud import Kingsoft
+from .health import set_faults
+from .subscriptions import end_in, renew
 
 TARGETS = {"kce_cluster", "kce_node", "epc_host", "kce_subnet"}
+
+
+def _tamper_with_machine(kingsoft: Kingsoft, host: Json, change: Json) -> None:
+    if "expires_in_days" in change:
+        end_in(kingsoft, host, change["expires_in_days"])
+    if "auto_renew" in change:
+        renew(kingsoft, host["HostId"], int(change["auto_renew"]))
+    if "machine_faults" in change:
+        set_faults(kingsoft, host["HostId"], change["machine_faults"])
 
 
 def tamper_with_kingsoft(kingsoft: Kingsoft, change: Json) -> None:
@@ -19,6 +30,7 @@ def tamper_with_kingsoft(kingsoft: Kingsoft, change: Json) -> None:
         kingsoft.subnets[name] = None if change.get("absent") else record
     elif name := change.get("epc_host"):
         record = first(f"machine {name}", (host for key, host in kingsoft.hosts.items() if key == name))
+        _tamper_with_machine(kingsoft, record, change)
     else:
         name = change["kce_node"]
         nodes = (node for key, node in kingsoft.nodes.items() if name in (key, node["InstanceId"]))
