@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-from ..module_utils._kce.group.tasks import EPC_NODE_SET
+from ..module_utils._kce.tasks.survey import PROBED_NODE_SET
 from ..plugin_utils._action import InController
 
 
 class ActionModule(InController):
-    task = EPC_NODE_SET
+    task = PROBED_NODE_SET

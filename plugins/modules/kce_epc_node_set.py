@@ -412,6 +412,12 @@ groups:
   returned: also on failure
   type: list
   elements: dict
+findings:
+  description: What needs attention on the cluster's machines, worst first. Each has a C(kind), a C(subject), a C(detail),
+    the C(command) that mends it, and a C(severity) of V(drift) or V(notice).
+  returned: success
+  type: list
+  elements: dict
 cluster_id:
   description: The cluster's ID.
   returned: success
@@ -442,11 +448,11 @@ error:
 """
 
 from ansible_collections.cncloud.k8s.plugins.module_utils._core.engine.adapter import run
-from ansible_collections.cncloud.k8s.plugins.module_utils._kce.group.tasks import EPC_NODE_SET
+from ansible_collections.cncloud.k8s.plugins.module_utils._kce.tasks.survey import PROBED_NODE_SET
 
 
 def main() -> None:
-    run(EPC_NODE_SET)
+    run(PROBED_NODE_SET)
 
 
 if __name__ == "__main__":

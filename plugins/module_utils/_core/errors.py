@@ -95,6 +95,7 @@ class CloudError(Failure):
 
     def __init__(self, action: str, status: int, code: str, text: str, request_id: str) -> None:
         self.status, self.code, self.text, self.request_id = status, code, text, request_id or None
+        self.action = action
         self.kind = "denied" if self.denied else "cloud"
         super().__init__(f"{action} failed: {code}: {text} (HTTP {status}, request ID {request_id or 'not given'})")
 
@@ -114,6 +115,14 @@ class Bug(Failure):
 
     def as_data(self) -> dict[str, str | None]:
         return super().as_data() | {"traceback": self.traceback}
+
+
+class NotChecked(Exception):
+    """A lookup gave no answer. The message says why, and `asked` whether the cloud was asked at all."""
+
+    def __init__(self, reason: str, *, asked: bool = True, code: str = "") -> None:
+        super().__init__(reason)
+        self.asked, self.code = asked, code
 
 
 def refuse_namesakes(what: str, name: str, ids: Sequence[str]) -> None:

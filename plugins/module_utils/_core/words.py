@@ -18,6 +18,11 @@ def listed(items: Sequence[object], most: int = 30) -> str:
     return ", ".join(map(str, items[:most])) + (f" and {more} more" if more > 0 else "")
 
 
+def one_line(text: str) -> str:
+    """For a cloud's text, in which a control character could move the cursor or begin a line of its own."""
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+
+
 def look_alikes(name: str, names: Iterable[str]) -> list[str]:
     """The other names that differ from `name` only in case or spacing, and so are probably meant by it."""
 

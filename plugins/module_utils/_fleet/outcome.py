@@ -34,4 +34,8 @@ class Outcome(Survey):
         """A check that failed says nothing of drift, unless it made its plan and that was refused."""
         if self.error and not (self.previewed and self.plan and self.pending and self.error["kind"] == "refused"):
             return "not_checked"
-        return "drifted" if self.pending or self.findings else "in_step"
+        return "drifted" if self.pending or any(each.severity == "drift" for each in self.findings) else "in_step"
+
+    @property
+    def partly_checked(self) -> bool:
+        return not self.error and any(each.kind == "not_checked" for each in self.findings)

@@ -30,7 +30,9 @@ def totals(outcomes: Sequence[Outcome]) -> dict[str, int]:
 
 def summary(outcomes: Sequence[Outcome], *, preview: bool) -> str:
     counts = ", ".join(f"{count} {in_words(status, preview=preview)}" for status, count in totals(outcomes).items())
-    return f"{counted(len(outcomes), 'cluster')}: {counts}."
+    partly = sum(outcome.partly_checked for outcome in outcomes)
+    gaps = f" Parts of {counted(partly, 'cluster')} were not checked." if partly else ""
+    return f"{counted(len(outcomes), 'cluster')}: {counts}.{gaps}"
 
 
 def entry(outcome: Outcome) -> Document:
@@ -68,7 +70,7 @@ def as_markdown(outcomes: Sequence[Outcome], machines: Sequence[Machine], *, pre
     rows = [(each.host, each.role, each.region, in_words(each.status, preview=preview)) for each in outcomes]
     parts.append(_table(("Host", "Role", "Region", "Status"), rows))
     for outcome in outcomes:
-        if outcome.status != "in_step" or outcome.applied:
+        if outcome.status != "in_step" or outcome.applied or outcome.findings:
             parts += _section(outcome, preview=preview)
     if machines:
         parts += ["## Machines in no cluster", "You pay for these Kingsoft machines, and no KCE 2 cluster has them."]

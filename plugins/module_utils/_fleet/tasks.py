@@ -232,7 +232,7 @@ def _run(run: Run, options: Options) -> None:
         clusters={each.host: report.entry(each) | {"lines": _lines(each, preview=run.check_mode)} for each in outcomes},
         plans={each.host: each.plan for each in outcomes if each.plan and not each.error},
         drifted=None if totals["not_checked"] and not totals["drifted"] else bool(totals["drifted"]),
-        notable=[each.host for each in outcomes if each.changed or each.status != "in_step"],
+        notable=[each.host for each in outcomes if each.changed or each.findings or each.status != "in_step"],
         totals=totals,
         summary=report.summary(outcomes, preview=run.check_mode),
     )

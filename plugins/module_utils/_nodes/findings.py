@@ -1,40 +1,96 @@
-"""What a cloud reports when it surveys a declared cluster."""
+"""What a cloud reports when it surveys a cluster."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar, get_args
 
 from .._core.engine.run import Run
 from .._core.engine.task import Task
+from .._core.errors import CloudError, Failure, NotChecked
 from .._core.http.connection import Setting
 from .._core.schema.fields import Options
+from .._core.words import one_line
 
-FindingKind = Literal[
-    "undeclared_pool",
-    "undeclared_nodes",
-    "outdated_nodes",
-    "version_skew",
+Site = TypeVar("Site")
+Severity = Literal["drift", "notice"]  # a notice turns no run red
+FindingKind = Literal[  # worst first
+    "cluster_failed",
     "unhealthy_nodes",
-    "bare_metal_drift",
+    "never_joined",
+    "pool_short",
+    "machine_locked",
+    "gpu_missing",
+    "hardware_alarm",
+    "broken_addon",
+    "paused_task",
+    "stuck_task",
+    "failed_task",
+    "expires_soon",
     "unfinished_replacement",
     "unfinished_order",
     "billing_outside_cluster",
+    "leftover_resource",
+    "undeclared_cluster",
+    "undeclared_pool",
+    "undeclared_nodes",
+    "version_skew",
+    "outdated_nodes",
+    "bare_metal_drift",
+    "not_checked",
+    "version_expiring",
+    "addon_outdated",
 ]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """Something that differs from the repository, and that a run of the role would leave as it is."""
+    """Something that needs attention, and that a run of the role would leave as it is."""
 
     kind: FindingKind
     subject: str
     detail: str
+    command: str = ""  # mends it when pasted. See advice.py
+    severity: Severity = "drift"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "subject", one_line(self.subject))
+        object.__setattr__(self, "detail", one_line(self.detail))
 
     def __str__(self) -> str:
-        return f"{self.subject}: {self.detail}"
+        return f"{self.subject}: {self.detail}" + (f" Run: {self.command}" if self.command else "")
+
+
+def not_checked(part: str, reason: str) -> Finding:
+    """It is a notice, so that a key which lacks a right that a later release uses turns no fleet red."""
+    return Finding("not_checked", part, f"not checked: {reason.rstrip('.')}.", severity="notice")
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    kinds = get_args(FindingKind)
+    return sorted(findings, key=lambda each: (each.severity == "notice", kinds.index(each.kind)))
+
+
+@dataclass(frozen=True)
+class Probe(Generic[Site]):
+    """One part of a cloud's survey."""
+
+    part: str  # what it looks at, such as "add-ons"
+    find: Callable[[Site], Iterable[Finding]]
+
+
+def probe(probes: Iterable[Probe[Site]], site: Site, right_to: Callable[[str], str]) -> list[Finding]:
+    """A read that fails leaves the rest of its own part not checked. `right_to` names the right for an action."""
+    found: list[Finding] = []
+    for each in probes:
+        try:
+            found.extend(each.find(site))
+        except (NotChecked, Failure) as error:
+            denied = isinstance(error, CloudError) and error.denied and f"{right_to(error.action)} is denied"
+            found.append(not_checked(each.part, denied or str(error)))
+    return found
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..._core.documents import Document, as_document, as_documents, as_int, batched, dig, text_at
 from ..._core.errors import CloudError, Failure, Refused
+from ..._core.errors import NotChecked as NotChecked
 from ..._core.http.client import Call
 from .api import VERSION, AckApi
 from .connection import LOOKUP_ENDPOINTS, lookup_endpoint
@@ -36,14 +37,6 @@ ACTIONS = {
 
 def _product(action: str) -> str:
     return ACTIONS[action][0] if action in ACTIONS else "cs"
-
-
-class NotChecked(Exception):
-    """A lookup gave no answer. The message says why, and `asked` whether the cloud was asked at all."""
-
-    def __init__(self, reason: str, *, asked: bool = True, code: str = "") -> None:
-        super().__init__(reason)
-        self.asked, self.code = asked, code
 
 
 class Lookups(AlibabaClient):

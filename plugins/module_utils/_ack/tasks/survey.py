@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from ..._core.engine.run import Run
 from ..._core.schema.fields import Options
 from ..._core.words import n_nodes
-from ..._nodes.findings import Finding, Survey, Surveyor
+from ..._nodes.findings import Finding, Probe, Survey, Surveyor, probe
 from ..client.connection import ECS_ROLE, KEYS, PROFILE, REGION, ROLE_ARN
 from ..client.profiles import refuse_two_regions
 from ..cluster.model import Cluster, cluster_by_id
 from ..pool.markers import REPLACES, marker
-from ..pool.model import Pool, Pools
+from ..pool.model import Pool
+from ..site import Site
 from ..versions import minor
 from .stacks import STACK
 
@@ -30,14 +31,20 @@ def _identify(run: Run, options: Options, survey: Survey) -> None:
 
 
 def _inspect(run: Run, _options: Options, survey: Survey, _whole_account: bool) -> None:
-    declared = {pool["id"] for pool in run.result.get("node_pools", [])}
     knows_all_pools = "plan" in run.result  # a task may fail before that
+    declared = {pool["id"]: pool for pool in run.result.get("node_pools", [])} if knows_all_pools else None
     for cluster_id in survey.cluster_ids:
-        cluster = cluster_by_id(run.api, cluster_id)
-        if cluster is None or cluster.serverless:
-            continue
-        for pool in Pools(run.api, cluster_id).all().values():
-            survey.findings += _of_pool(cluster, pool, undeclared=knows_all_pools and pool.id not in declared)
+        if cluster := cluster_by_id(run.api, cluster_id):
+            survey.findings += findings_of(Site(run.api, cluster, declared))
+
+
+def findings_of(site: Site) -> list[Finding]:
+    return probe(PROBES, site, "cs:{}".format)
+
+
+def _of_pools(site: Site) -> Iterator[Finding]:
+    for pool in site.pools:
+        yield from _of_pool(site.cluster, pool, undeclared=site.declared is not None and pool.id not in site.declared)
 
 
 def _of_pool(cluster: Cluster, pool: Pool, *, undeclared: bool) -> Iterator[Finding]:
@@ -56,4 +63,7 @@ def _of_pool(cluster: Cluster, pool: Pool, *, undeclared: bool) -> Iterator[Find
             yield Finding("unhealthy_nodes", subject, f"only {healthy} of {n_nodes(expected, 'is', 'are')} healthy.")
 
 
+PROBES: list[Probe[Site]] = [
+    Probe("node pools", _of_pools),
+]
 SURVEYOR = Surveyor(STACK, _account, REGION, _identify, _inspect)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
 from ..._core.documents import Document
 from ..._core.engine.run import Run
 from ..._core.schema.fields import Options
 from ..._core.words import listed, n_nodes
-from ..._nodes.findings import Finding, Machine, Survey, Surveyor
-from ..client.api import KceApi
+from ..._nodes.findings import Finding, Machine, Probe, Survey, Surveyor, probe, worst_first
+from ..client.api import SERVICES, KceApi
 from ..client.connection import KEYS, REGION
 from ..cluster.model import list_clusters, no_cluster, require_cluster
 from ..group.model import unlisted
@@ -22,6 +24,9 @@ from ..machine.model import RELEASED, host_view
 from ..node.index import NodeIndex
 from ..node.model import Node, list_nodes
 from ..order_journal import OrderJournal, Purchase
+
+if TYPE_CHECKING:
+    from ..options import KceEpcNodeSetOptions
 
 
 def _identify(run: Run, options: Options, survey: Survey) -> None:
@@ -41,7 +46,7 @@ def _inspect(run: Run, options: Options, survey: Survey, whole_account: bool) ->
     declared = {each.get("name"): each for each in options["groups"]}
     for cluster_id in survey.cluster_ids:
         site, nodes = Site(run.api, require_cluster(run.api, cluster_id)), NodeIndex(list_nodes(run.api, cluster_id))
-        survey.findings += _undeclared_nodes(nodes, declared)
+        survey.findings += [*findings_of(site), *_undeclared_nodes(nodes, declared)]
         for group in run.result["groups"]:
             survey.findings += _of_group(group)
             if name := group["name"]:
@@ -50,6 +55,18 @@ def _inspect(run: Run, options: Options, survey: Survey, whole_account: bool) ->
         survey.machines = _machines_outside_clusters(run.api)
     if not (survey.cluster_ids or run.plans or options["state"] == "absent"):
         raise no_cluster(run.api, options["cluster"])  # or a misspelt name would be in step
+
+
+def findings_of(site: Site) -> list[Finding]:
+    """Those that need no declaration."""
+    return probe(PROBES, site, lambda action: f"{SERVICES[action]}:{action}")
+
+
+def _converge_and_probe(run: Run, options: KceEpcNodeSetOptions) -> None:
+    EPC_NODE_SET.perform(run, options)
+    cluster_id = run.result["cluster_id"]
+    found = findings_of(Site(run.api, require_cluster(run.api, cluster_id))) if cluster_id else []
+    run.result["findings"] = [asdict(each) for each in worst_first(found)]
 
 
 def _of_group(group: Document) -> Iterator[Finding]:
@@ -91,4 +108,6 @@ def _machines_outside_clusters(api: KceApi) -> list[Machine]:
     ]
 
 
+PROBES: list[Probe[Site]] = []
+PROBED_NODE_SET = replace(EPC_NODE_SET, perform=_converge_and_probe)
 SURVEYOR = Surveyor(EPC_NODE_SET, KEYS[0].value, REGION, _identify, _inspect)
