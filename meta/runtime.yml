@@ -22,6 +22,7 @@ action_groups:
     - ack_node_pool_set
     - ack_node_pool_upgrade
     - ack_nodes
+    - ack_offboard
     - ack_policy
     - ack_policy_info
     - ack_stack

@@ -117,6 +117,13 @@ awx_job_templates:
         default: "vars/{{ awx_environment ~ '-' if awx_environment else '' }}replacement.yml"
       - {variable: ack_replace_pool_force, question_name: Consent to drain the old nodes, type: multiplechoice, required: false, choices: *flag}
       - {variable: ack_replace_pool_delete_instances, question_name: Release the old machines, type: multiplechoice, required: false, choices: *flag}
+  - name: ACK offboard
+    playbook: offboard.yml
+    job_type: run
+    cloud: alibaba
+    survey:
+      - {variable: offboard_uid, question_name: ID of the RAM user or role, type: text, required: true}
+      - {variable: offboard_regions, question_name: "Regions, with commas between them (all if empty)", type: text, required: false}
   - name: KCE bare metal
     playbook: bare_metal.yml
     job_type: run

@@ -47,6 +47,7 @@ PLAYBOOKS = {
         *("epc_repair_image_id", "epc_repair_gpu_image_driver_id", "epc_repair_ssh_key_id", "epc_repair_password"),
         *("epc_repair_data_disks", "epc_repair_container", "epc_repair_cloud_notes", "epc_node_groups", *_OF_ROLE_EPC),
     ),
+    "ack_offboard": ("offboard_uid", "offboard_regions", "ack_region"),
     "doctor": ("doctor_ack_cluster", "doctor_kce_cluster"),
 }
 # What roles and playbooks set. In an AWX workflow it comes back as the next job's variables.

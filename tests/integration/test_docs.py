@@ -78,6 +78,7 @@ def test_the_readme_lists_every_page():
 
 
 def examples_succeed(prod, *names):
+    prod.tamper(ram_user="200000000000000001")
     tasks = [task for name in names for task in yaml.safe_load(plugin(name).EXAMPLES)]
     output = play(tasks, vars={"my_machines": prod.kingsoft.joinable[:2]})
     assert f"ok={len(tasks)} " in output

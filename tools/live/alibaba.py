@@ -74,6 +74,7 @@ class Alibaba(Trial):
         self._try_policy()
         if "uid" in self.settings:
             self._try_access()
+            self._look_at_kubeconfigs()
         emptied = {"cluster": self.name, "name": POOL, "desired_size": 0, "force": True}
         emptied["auto_scaling"] = {"enable": False}
         # The last node's drain can hang on CoreDNS's disruption budget, as it can when the pool is deleted.
@@ -249,6 +250,13 @@ class Alibaba(Trial):
             if text_at(self.last.get("GetCallerIdentity", (None, {}))[1], "IdentityType") not in ("", "Account"):
                 evidence = f"The cluster's creator was {'not ' if again.get('failed') else ''}found to be its admin."
                 self.find("sees its own grant", not again.get("failed"), evidence)
+
+    def _look_at_kubeconfigs(self) -> None:
+        """A revocation would also take the user's roles on all clusters, so it is only previewed."""
+        preview = self.run("ack_offboard", {"uid": self.settings["uid"]}, check=True)
+        if "ListUserKubeConfigStates" in self.last:
+            read = "not checked" not in preview.get("msg", "")
+            self.find("A user's list of kubeconfigs", None, f"It was {'' if read else 'not '}read. None was revoked.")
 
     def clean_up(self) -> bool:
         options = [{"resource_type": kind, "delete_mode": "delete"} for kind in BILLED_WITH_THE_CLUSTER]

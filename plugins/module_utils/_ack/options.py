@@ -17,6 +17,7 @@ class Connection(TypedDict, total=False):
     sts_endpoint: str
     ecs_endpoint: str
     vpc_endpoint: str
+    ram_endpoint: str
     ess_endpoint: str
     validate_certs: bool
     ca_path: str
@@ -629,6 +630,11 @@ class AckNodesOptions(Connection, PlanOptions, total=False):
     force: bool
     wait: bool
     wait_timeout: int
+
+
+class AckOffboardOptions(Connection, PlanOptions, total=False):
+    uid: str
+    regions: list[str]
 
 
 class AckPolicyOptions(Connection, PolicyOptions, PlanOptions, total=False):

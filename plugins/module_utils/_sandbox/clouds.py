@@ -29,7 +29,7 @@ from .kce.tampering import tamper_with_kingsoft
 from .listings import Listings, can_strike
 from .world import Json, Rejected, Request, World
 
-ALIBABA = ("cs", "ecs", "vpc", "ess", "sts")
+ALIBABA = ("cs", "ecs", "vpc", "ess", "sts", "ram")
 SERVICES = (*ALIBABA, "kingsoft", "kubernetes")
 CALLS_KEPT = 100_000
 

@@ -100,6 +100,7 @@ class Sandbox:
             "ALIBABA_CLOUD_ECS_ENDPOINT": urls["ecs"],
             "ALIBABA_CLOUD_VPC_ENDPOINT": urls["vpc"],
             "ALIBABA_CLOUD_ESS_ENDPOINT": urls["ess"],
+            "ALIBABA_CLOUD_RAM_ENDPOINT": urls["ram"],
             "ALIBABA_CLOUD_STS_ENDPOINT": urls["sts"],
             "KSYUN_ACCESS_KEY": kingsoft.access_key,
             "KSYUN_SECRET_KEY": kingsoft.secret_key,

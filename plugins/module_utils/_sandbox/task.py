@@ -71,6 +71,13 @@ _CHANGE = (
     Field("not_ready", Int(0, 10**5), "How many of the pool's nodes are NotReady, oldest first. The rest are Ready."),
     Field("addon", TEXT, "A name to add to ACK's catalogue of add-ons."),
     Field("service_role", TEXT, "A service role of ACK to grant, or to take away. All are granted at first."),
+    Field(
+        "ram_user",
+        TEXT,
+        "The ID of a RAM user to make, or with O(changes[].absent) to delete. With O(changes[].cluster) it has fetched "
+        "that cluster's kubeconfig.",
+    ),
+    Field("admits_nodes", BOOL, "Whether the cluster's security group lets nodes of other groups join."),
     Field("kce_cluster", TEXT, "A Kingsoft cluster to change. It is created if there is none."),
     Field("kce_node", TEXT, "A Kingsoft node to change, by its own or its machine's ID."),
     Field(

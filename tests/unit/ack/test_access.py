@@ -74,7 +74,7 @@ def test_a_revocation_from_the_creator_says_what_remains(prod):
 )
 def test_a_revocation_of_a_role_on_all_clusters_says_what_remains(prod, declared):
     prod.ack.grants[UID] = [grant("all-clusters", "dev")]
-    prod.refused("ack_access", USER, declared, saying=["dev on all clusters", "Revoke it in the ACK console"])
+    prod.refused("ack_access", USER, declared, saying=["dev on all clusters", "Run playbook offboard"])
 
 
 def test_an_admin_of_all_clusters_is_not_said_to_be_demoted(prod):

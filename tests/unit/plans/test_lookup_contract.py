@@ -17,6 +17,7 @@ from support.sdks import Alibaba
 
 PACKAGES = {
     "sts": "alibabacloud_sts20150401",
+    "ram": "alibabacloud_ram20150501",
     "ecs": "alibabacloud_ecs20140526",
     "vpc": "alibabacloud_vpc20160428",
     "ess": "alibabacloud_ess20220222",
@@ -53,6 +54,12 @@ CASES = {
         lambda client: client.security_group("sg-1", "vpc-1"),
         REGION | {"SecurityGroupIds": '["sg-1"]', "VpcId": "vpc-1"},
     ),
+    "DescribeSecurityGroupAttribute": (
+        lambda client: client.ingress_rules("sg-1"),
+        REGION | {"SecurityGroupId": "sg-1", "Direction": "ingress", "MaxResults": 1000},
+    ),
+    "ListUsers": (lambda client: client.principals("user"), {"MaxItems": 1000}),
+    "ListRoles": (lambda client: client.principals("role"), {"MaxItems": 1000}),
     "DescribeKeyPairs": (lambda client: client.key_pair("运维 ops"), REGION | {"KeyPairName": "运维 ops"}),
     "DescribeAvailableResource": (
         lambda client: client.available("InstanceType", TYPE, **SPOT),
@@ -104,6 +111,8 @@ def ask(product, action, request):
     client = sdk(product).Client(config)
     (method,) = (name for name in vars(type(client)) if name.replace("_", "") == action.lower())
     given = [getattr(sdk(product).models, f"{action}Request")().from_map(request)] if request else []
+    for model in given:  # from_map turns an omitted list into an empty one
+        vars(model).update({name: None for name, value in vars(model).items() if value == []})
     return getattr(client, method)(*given).body
 
 
@@ -123,6 +132,7 @@ def test_every_lookup_has_a_case():
 
 @pytest.mark.parametrize("case", CASES)
 def test_we_send_what_the_sdk_sends_and_it_reads_all_of_the_reply(cloud, case):
+    cloud.ack.grants |= {"1": [], "2": [{"is_ram_role": 1}]}
     assert_like_the_sdk(cloud, case.split()[0], *CASES[case])
 
 

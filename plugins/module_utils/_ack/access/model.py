@@ -11,6 +11,8 @@ from ..client.api import AckApi
 from ..resource import Resource
 from .fields import ALL_CLUSTERS
 
+REVOKE_KUBECONFIG = "CleanClusterUserPermissions"
+
 
 @dataclass(frozen=True, order=True)
 class Grant:
@@ -19,11 +21,12 @@ class Grant:
     is_custom: bool
     is_ram_role: bool = field(default=False, compare=False)
     is_owner: bool = field(default=False, compare=False)  # the cluster's creator holds it
+    everywhere: bool = field(default=False, compare=False)  # it holds on all clusters
 
     def options(self) -> Values:
         """As an entry of `permissions`, which is also how ACK takes it."""
         return {
-            "role_type": "namespace" if self.namespace else "cluster",
+            "role_type": ALL_CLUSTERS if self.everywhere else "namespace" if self.namespace else "cluster",
             "role_name": self.role_name,
             "namespace": self.namespace,
             "is_custom": self.is_custom,
@@ -32,6 +35,8 @@ class Grant:
 
     def __str__(self) -> str:
         role = f"ClusterRole {self.role_name}" if self.is_custom else self.role_name
+        if self.everywhere:
+            return f"{role} on all clusters"
         return f"{role} in namespace {self.namespace}" if self.namespace else f"{role} on the cluster"
 
 
@@ -43,6 +48,7 @@ def _grant(raw: Document) -> Grant:
         is_custom=custom,
         is_ram_role=bool(as_flag(raw.get("is_ram_role"))),
         is_owner=bool(as_flag(raw.get("is_owner"))),
+        everywhere=text_at(raw, "resource_id") == ALL_CLUSTERS,
     )
 
 

@@ -10,11 +10,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..._core.engine.draft import Draft
-from ..._core.engine.plan import Check, Plan, Step
+from ..._core.engine.plan import Check, Plan, Step, Target
 from ..._core.errors import Problems, Refused
 from ..._core.schema.fields import Options
 from .fields import ALL_CLUSTERS, PRESET_ROLES, WHOLE_CLUSTER_ROLES
-from .model import Access, Grant, target_of
+from .model import REVOKE_KUBECONFIG, Access, Grant, target_of
 
 if TYPE_CHECKING:
     from ..options import AccessOptions
@@ -44,6 +44,21 @@ def plan_access(wanted: AccessOptions, access: Access, cluster_names: Collection
     return draft.freeze(wanted)
 
 
+def plan_offboarding(uid: str, place: str, grants: Sequence[Grant], *, kubeconfig: bool) -> Plan:
+    """`place` is a cluster's name, or ALL_CLUSTERS. Roles go first, since a kubeconfig takes more rights to revoke."""
+    draft = Draft(Target("access", f"of {uid} on {place}"))
+    if grants:
+        draft.delete({"permissions": list(map(str, grants))})
+        draft.steps.append(_revoking(grants, []))
+    if kubeconfig:
+        draft.delete({"certificate": "issued"})
+        gone = (Check("no_kubeconfig"),)
+        # Without Force, ACK refuses a kubeconfig that was used in the last seven days.
+        query = {"Force": True}
+        draft.steps.append(Step(REVOKE_KUBECONFIG, "revoke its kubeconfig", query=query, landed=gone, after=gone))
+    return draft.freeze()
+
+
 def revokes(wanted: AccessOptions) -> bool:
     """Whether taking roles away is all that a declaration is for."""
     return wanted["state"] == "absent" or (wanted["purge_permissions"] and not wanted.get("permissions"))
@@ -58,7 +73,7 @@ def _refuse_what_would_remain(
     if any(grant.is_owner for grant in going):
         problems.add(
             f"{target}: it created the cluster, and ACK lets it keep the role admin. To end its access, disable "
-            f"the user or role in RAM, and clear its kubeconfig in the ACK console. {rest}"
+            f"the user or role in RAM, run playbook offboard, and delete its ClusterRoleBinding. {rest}"
         )
     leaving = {grant.role_name for grant in (listed if wanted["state"] == "absent" else going)}
     all_go = revokes(wanted) and not (wanted["state"] == "absent" and "permissions" in wanted)
@@ -67,7 +82,7 @@ def _refuse_what_would_remain(
         if all_go or grant.role_name in leaving or (demoted and grant.role_name == "admin"):
             problems.add(
                 f"{target}: it has {grant.role_name} on all clusters, and so would keep that on this one. "
-                f"Revoke it in the ACK console, under Authorizations, and rerun. {rest}"
+                f"Run playbook offboard, or revoke it in the ACK console, and rerun. {rest}"
             )
     problems.refuse()
 

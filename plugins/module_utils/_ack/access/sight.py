@@ -11,10 +11,10 @@ from .model import read_access
 _ADMINS = ("admin", "cluster-admin")
 
 
-def sees_grants(api: AckApi, cluster_id: str) -> bool | None:
+def sees_grants(api: AckApi, cluster_id: str, lookups: Lookups) -> bool | None:
     """None if that cannot be found out."""
     try:
-        caller = Lookups(api).caller()
+        caller = lookups.caller()
     except NotChecked:
         return None if _has_a_role(api, cluster_id) else False
     if text_at(caller, "IdentityType") == "Account":

@@ -15,6 +15,7 @@ from ..._core.engine.task import Task
 from ..._core.errors import Problems, Refused
 from ..._core.schema.fields import Values
 from ..._core.schema.nesting import refuse_repeats
+from ..._core.words import listed
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
 from ..cluster.model import Cluster, require_cluster
@@ -22,6 +23,7 @@ from ..fields import CLUSTER
 from ..scope import Scope, scope_for
 from .driver import AccessDriver
 from .fields import ACCESS_FIELDS, UID
+from .holders import users_of
 from .model import read_access
 from .plan import plan_access, revokes
 from .sight import refuse_if_held_elsewhere, sees_grants
@@ -48,7 +50,7 @@ def access_works(scope: Scope, cluster: Cluster, items: Sequence[AccessOptions])
 
 def _confirmed(scope: Scope, cluster: Cluster, plan: Plan) -> Plan:
     """For a revocation that finds nothing to revoke."""
-    sees = sees_grants(scope.api, scope.id)
+    sees = sees_grants(scope.api, scope.id, scope.lookups())
     if sees is False:
         raise Refused(
             f"{plan.target}: the caller is no admin of cluster {cluster.name}, so ACK hides its roles there, and any "
@@ -82,8 +84,21 @@ def _manage(run: Run, options: AckAccessOptions) -> None:
 
 def _describe(run: Run, options: AckAccessInfoOptions) -> None:
     api = AckApi(run, options)
-    run.result["access"] = read_access(api, require_cluster(api, options["cluster"]).id, options["uid"]).view()
+    cluster_id = require_cluster(api, options["cluster"]).id
+    if "uid" in options:
+        run.result["access"] = read_access(api, cluster_id, options["uid"]).view()
+        return
+    users, gaps = users_of(api, cluster_id)
+    run.result.update(users=users, not_checked=gaps)
+    for gap in gaps:
+        run.warn(f"Not checked: {gap}")
+    if orphans := [user["uid"] for user in users if user["orphaned"]]:
+        run.warn(
+            f"Deleted in RAM, with a kubeconfig that still works: {listed(orphans)}. For each, run: "
+            f"ansible-playbook cncloud.k8s.offboard -e offboard_uid={orphans[0]}"
+        )
 
 
 ACCESS = Task((CLUSTER, *ACCESS_FIELDS, *CONNECTION), _manage)
-ACCESS_INFO = info_task((CLUSTER, UID, *CONNECTION), _describe, access=())
+_WHOSE = replace(UID, required=False, doc=f"{UID.doc} When omitted, everyone with a role or a kubeconfig is listed.")
+ACCESS_INFO = info_task((CLUSTER, _WHOSE, *CONNECTION), _describe, access=(), users=())

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 VERSION = "2015-12-15"
 CLUSTERS_A_PAGE, NODES_A_PAGE, TASKS_A_PAGE = 50, 100, 50
+KUBECONFIGS_A_PAGE = 50
 # HTTP statuses are not documented, so errors are told by their codes.
 NO_CLUSTER, NO_POOL, NO_ADDON = "ErrorClusterNotFound", "ErrorNodePoolNotFound", "AddonNotFound"
 
@@ -82,6 +83,9 @@ ROUTES = {
     "DeletePolicyInstance": ("DELETE", _POLICY),
     "DescribeUserPermission": ("GET", "/permissions/users/{}"),
     "UpdateUserPermissions": ("POST", "/permissions/users/{}/update"),
+    "ListClusterKubeconfigStates": ("GET", f"{_CLUSTER}/kubeconfig/states"),
+    "ListUserKubeConfigStates": ("GET", "/users/{}/kubeconfig/states"),
+    "CleanClusterUserPermissions": ("DELETE", "/cluster/{}/user/{}/permissions"),
 }
 
 # Where a listing's reply holds its list, for those that are not paged.
@@ -176,6 +180,19 @@ class AckApi(AlibabaClient):
             return as_documents(dig(reply, "nodes")), as_int(dig(reply, "page.total_count"))
 
         return every_page(self.run, "nodes", page, "instance_id", "node_name")
+
+    def kubeconfigs_of_cluster(self, cluster_id: str) -> list[Document]:
+        return self._kubeconfigs("ListClusterKubeconfigStates", cluster_id, "pageNumber", "pageSize", "account_id")
+
+    def kubeconfigs_of_user(self, uid: str) -> list[Document]:
+        return self._kubeconfigs("ListUserKubeConfigStates", uid, "page_number", "page_size", "cluster_id")
+
+    def _kubeconfigs(self, action: str, whose: str, number_key: str, size_key: str, identity: str) -> list[Document]:
+        def page(number: int, _offset: int) -> tuple[list[Document], int | None]:
+            reply = self.get(action, whose, **{number_key: number, size_key: KUBECONFIGS_A_PAGE})
+            return as_documents(dig(reply, "states")), as_int(dig(reply, "page.total_count"))
+
+        return every_page(self.run, "kubeconfigs", page, identity)
 
     def tasks(self, cluster_id: str) -> list[Document]:
         """Oldest first."""

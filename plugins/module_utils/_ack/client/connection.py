@@ -68,6 +68,7 @@ LOOKUP_ENDPOINTS = {"sts": STS_ENDPOINT} | {
     for product, subjects in (
         ("ecs", "stock, prices, key pairs, security groups and machines"),
         ("vpc", "networks"),
+        ("ram", "the account's users and roles"),
         ("ess", "which machines a pool bought"),
     )
 }
@@ -80,6 +81,7 @@ _CENTRAL_HOSTS = {
     "vpc": "vpc.aliyuncs.com",
     "ess": "ess.aliyuncs.com",
     "sts": "sts.aliyuncs.com",
+    "ram": "ram.aliyuncs.com",
 }
 _CENTRAL_FOR_ESS = (
     *_CENTRAL_REGIONS,
@@ -101,7 +103,7 @@ def lookup_endpoint(product: str, options: Options, region: str) -> str | None:
     if not all(is_usual(url, region) for url in others):
         return None
     if any("-vpc." in url for url in others):
-        return f"https://{product}-vpc.{region}.aliyuncs.com"
-    if product == "sts" or region in (_CENTRAL_FOR_ESS if product == "ess" else _CENTRAL_REGIONS):
+        return None if product == "ram" else f"https://{product}-vpc.{region}.aliyuncs.com"
+    if product in ("sts", "ram") or region in (_CENTRAL_FOR_ESS if product == "ess" else _CENTRAL_REGIONS):
         return f"https://{_CENTRAL_HOSTS[product]}"
     return f"https://{product}.{region}.aliyuncs.com"

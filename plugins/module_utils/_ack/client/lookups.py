@@ -17,7 +17,15 @@ from .gateway import AlibabaClient
 
 LONGEST_WAIT, MOST_RETRIES, SECONDS_IN_ALL = 5.0, 1, 90.0
 LARGEST_PAGE, INSTANCES_A_CALL = 50, 100
-VERSIONS = {"ecs": "2014-05-26", "vpc": "2016-04-28", "ess": "2022-02-22", "sts": "2015-04-01", "cs": VERSION}
+MOST_LISTED = 1000  # of a group's rules, and of RAM's users or roles, in one call
+VERSIONS = {
+    "ecs": "2014-05-26",
+    "vpc": "2016-04-28",
+    "ess": "2022-02-22",
+    "sts": "2015-04-01",
+    "ram": "2015-05-01",
+    "cs": VERSION,
+}
 # Each action's product, and where its reply holds the result. Lists are wrapped twice, except by ESS.
 ACTIONS = {
     "DescribeVpcs": ("vpc", "Vpcs.Vpc"),
@@ -31,6 +39,9 @@ ACTIONS = {
     "DescribeInstances": ("ecs", "Instances.Instance"),
     "DescribeDisks": ("ecs", "Disks.Disk"),
     "DescribeScalingInstances": ("ess", "ScalingInstances"),
+    "DescribeSecurityGroupAttribute": ("ecs", "Permissions.Permission"),
+    "ListUsers": ("ram", ""),
+    "ListRoles": ("ram", ""),
     "GetCallerIdentity": ("sts", ""),
 }
 
@@ -118,6 +129,14 @@ class Lookups(AlibabaClient):
         found = self._one("DescribeSecurityGroups", "SecurityGroupId", group_id, SecurityGroupIds=ids, VpcId=vpc_id)
         return found or (self.security_group(group_id, None) if vpc_id else None)
 
+    def ingress_rules(self, group_id: str) -> list[Document]:
+        rules = self._list(
+            "DescribeSecurityGroupAttribute", SecurityGroupId=group_id, Direction="ingress", MaxResults=MOST_LISTED
+        )
+        if len(rules) >= MOST_LISTED:
+            raise NotChecked(f"security group {group_id} has too many rules")
+        return rules
+
     def key_pair(self, name: str) -> Document | None:
         return self._one("DescribeKeyPairs", "KeyPairName", name, KeyPairName=name)
 
@@ -203,6 +222,25 @@ class Lookups(AlibabaClient):
 
     def caller(self) -> Document:
         return as_document(self._result("GetCallerIdentity", {}))
+
+    def principals(self, kind: str) -> dict[str, str]:
+        """The names of the account's RAM users or roles, by ID. `kind` is "user" or "role"."""
+        word, marker = kind.title(), None
+        found: dict[str, str] = {}
+        while True:
+            reply = self._result(f"List{word}s", {"MaxItems": MOST_LISTED, "Marker": marker})
+            known = len(found)
+            for each in as_documents(dig(reply, f"{word}s.{word}")):
+                found[text_at(each, f"{word}Id")] = text_at(each, f"{word}Name")
+            marker = text_at(reply, "Marker")
+            if f"{word}s" not in reply or (reply.get("IsTruncated") and len(found) == known):
+                raise NotChecked(f"the reply to List{word}s holds no result")
+            if not reply.get("IsTruncated"):
+                return found
+
+    def service_roles(self, names: Sequence[str]) -> Document:
+        body = {"roles": [{"name": name} for name in names]}
+        return as_document(self._ask(self.api.call("CheckServiceRole", body=body)))
 
     def ack_quotas(self) -> Document:
         return as_document(self._ask(self.api.call("DescribeUserQuota")))

@@ -11,6 +11,8 @@ CONTRACT: dict[str, dict[str, Any]] = json.loads("""{
 "CheckControlPlaneLogEnable": {"method": "GET", "path": "/clusters/{}/controlplanelog", "query": [], "body": {}},
 "CheckServiceRole": {"method": "POST", "path": "/ram/check-service-role", "query": [], "body": {"roles": [{"name":
     "str"}]}},
+"CleanClusterUserPermissions": {"method": "DELETE", "path": "/cluster/{}/user/{}/permissions", "query": ["Force"],
+    "body": {}},
 "CreateAutoscalingConfig": {"method": "POST", "path": "/cluster/{}/autoscale/config/", "query": [], "body":
     {"cool_down_duration": "str", "daemonset_eviction_for_nodes": "bool", "expander": "str",
     "gpu_utilization_threshold": "str", "max_graceful_termination_sec": "int", "min_replica_count": "int",
@@ -206,6 +208,10 @@ CONTRACT: dict[str, dict[str, Any]] = json.loads("""{
 "ListAddons": {"method": "GET", "path": "/addons", "query": ["cluster_id", "cluster_spec", "cluster_type",
     "cluster_version", "profile", "region_id"], "body": {}},
 "ListClusterAddonInstances": {"method": "GET", "path": "/clusters/{}/addon_instances", "query": [], "body": {}},
+"ListClusterKubeconfigStates": {"method": "GET", "path": "/clusters/{}/kubeconfig/states", "query":
+    ["cloudServiceKubeConfig", "pageNumber", "pageSize"], "body": {}},
+"ListUserKubeConfigStates": {"method": "GET", "path": "/users/{}/kubeconfig/states", "query": ["page_number",
+    "page_size"], "body": {}},
 "MigrateCluster": {"method": "POST", "path": "/clusters/{}/migrate", "query": [], "body": {"oss_bucket_endpoint":
     "str", "oss_bucket_name": "str", "type": "str", "spec": "str"}},
 "ModifyCluster": {"method": "PUT", "path": "/api/v2/clusters/{}", "query": [], "body": {"access_control_list":

@@ -75,6 +75,9 @@ class AckSettings:
     grant_replaces_role: bool = setting(
         False, "Whether a grant takes the place of a user's other roles on the same cluster or namespace."
     )
+    made_group_admits_nodes: bool = setting(
+        True, "Whether the security group that ACK makes for a cluster lets nodes of other groups reach its API server."
+    )
     one_preset_role: bool = setting(False, "Whether ACK rejects a second preset role on a cluster or namespace.")
     addons_need_nodes: bool = setting(False, "Whether installing an add-on fails while a managed cluster has no nodes.")
     required_addons_stay: bool = setting(

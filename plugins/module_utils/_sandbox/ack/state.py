@@ -72,6 +72,8 @@ class Cluster:
     policies: dict[str, Json] = field(default_factory=dict)  # by instance
     checks: dict[str, Json] = field(default_factory=dict)
     promised_pools: set[str] = field(default_factory=set)  # names of accepted pools that do not show yet
+    kubeconfigs: dict[str, Json] = field(default_factory=dict)  # by RAM user or role
+    admits_nodes: bool = True  # whether its security group lets those of other groups reach the API server
     audit: Json = field(default_factory=dict)
     logs: Json = field(default_factory=dict)  # of the control plane
     encryption: Json = field(
@@ -94,6 +96,11 @@ class Cluster:
     def open_tasks(self) -> list[Json]:
         return [task for task in self.tasks if task["state"] in ("running", "paused")]
 
+    def keeps_out(self, pool: Pool) -> bool:
+        """Nodes in another group did not join until the cluster's admitted TCP 6443 [recorded]."""
+        groups = pool.record["scaling_group"]["security_group_ids"]
+        return not self.admits_nodes and self.record["security_group_id"] not in groups
+
     def pool(self, pool_id: str) -> Pool:
         if pool_id not in self.pools:
             raise Rejected(404, "ErrorNodePoolNotFound", f"Node pool {pool_id} was not found.")
@@ -112,6 +119,7 @@ class Ack:
     quotas: dict[str, int] = field(default_factory=dict)
     grants: dict[str, list[Json]] = field(default_factory=dict)  # by RAM user or role
     not_administered: set[str] = field(default_factory=set)  # clusters whose grants the caller cannot see or change
+    deleted_users: set[str] = field(default_factory=set)
     missing_roles: set[str] = field(default_factory=set)  # service roles that the account has not granted
     released: list[str] = field(default_factory=list)  # instances that are gone for good
     retained: list[str] = field(default_factory=list)  # instances that have left their cluster and go on billing
@@ -133,6 +141,11 @@ class Ack:
         if cluster_id not in self.clusters:
             raise Rejected(404, "ErrorClusterNotFound", f"Cluster {cluster_id} was not found.")
         return self.clusters[cluster_id]
+
+    def require_role(self, role: str, code: str) -> None:
+        """The codes are [docs]."""
+        if role in self.missing_roles:
+            raise Rejected(400, code, f"The role {role} is not attached.")
 
     def state_of(self, cluster: Cluster) -> str:
         state = str(cluster.record["state"])

@@ -4,8 +4,16 @@ from __future__ import annotations
 
 from ..tampering import first, patch
 from ..world import Json
+from .kubeconfigs import issue
 from .nodes import resize
-from .state import Ack
+from .state import Ack, Cluster
+
+
+def _admit(cluster: Cluster, *, admits: bool) -> None:
+    waiting = [node for pool in cluster.pools.values() if cluster.keeps_out(pool) for node in pool.nodes]
+    cluster.admits_nodes = admits
+    for node in waiting if admits else ():
+        node["node_status"] = "Ready"
 
 
 def tamper_with_ack(ack: Ack, change: Json) -> None:
@@ -16,9 +24,19 @@ def tamper_with_ack(ack: Ack, change: Json) -> None:
     if "service_role" in change:
         (ack.missing_roles.add if change.get("absent") else ack.missing_roles.discard)(change["service_role"])
         return
+    if "ram_user" in change:
+        ack.grants.setdefault(change["ram_user"], [])
+        (ack.deleted_users.add if change.get("absent") else ack.deleted_users.discard)(change["ram_user"])
+        if "cluster" not in change:
+            return
     name, fields = change.get("cluster"), change.get("fields", {})
     named = (each for each in ack.clusters.values() if name in (each.id, each.record["name"]))
     cluster = first(f"cluster {name}", named)
+    if "ram_user" in change:
+        issue(ack, cluster.id, change["ram_user"], fields)
+        return
+    if "admits_nodes" in change:
+        _admit(cluster, admits=change["admits_nodes"])
     if "node_pool" not in change:
         patch(cluster.record, fields)
         return

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from ..ack.access import CALLER
 from ..signatures import verify_acs3
 from ..world import Account, Json, Rejected, Request
-from . import catalogue, instances, networks
+from . import catalogue, instances, networks, ram
 from .state import Ecs
 
-VERSIONS = {"ecs": "2014-05-26", "vpc": "2016-04-28", "ess": "2022-02-22", "sts": "2015-04-01"}
+VERSIONS = {"ecs": "2014-05-26", "vpc": "2016-04-28", "ess": "2022-02-22", "sts": "2015-04-01", "ram": "2015-05-01"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,11 @@ ACTIONS = {
     "DescribeSecurityGroups": Action(
         "ecs", networks.describe_security_groups, _REGION, ("VpcId", "SecurityGroupIds", *_PAGE)
     ),
+    "DescribeSecurityGroupAttribute": Action(
+        "ecs", networks.describe_security_group_attribute, ("RegionId", "SecurityGroupId"), ("Direction", "MaxResults")
+    ),
+    "ListUsers": Action("ram", ram.list_users, (), ("Marker", "MaxItems")),
+    "ListRoles": Action("ram", ram.list_roles, (), ("Marker", "MaxItems")),
     "DescribeKeyPairs": Action("ecs", networks.describe_key_pairs, _REGION, ("KeyPairName", *_PAGE)),
     "DescribeAvailableResource": Action(
         "ecs",

@@ -46,6 +46,18 @@ def describe_security_groups(ecs: Ecs, query: dict[str, str]) -> Json:
     return page_of(query, "SecurityGroups", "SecurityGroup", _in_vpc(query, found))
 
 
+def describe_security_group_attribute(ecs: Ecs, query: dict[str, str]) -> Json:
+    """A group that keeps nodes out admits only ICMP [recorded]."""
+    group = query["SecurityGroupId"]
+    closed = any(
+        each.record["security_group_id"] == group and not each.admits_nodes for each in ecs.ack.clusters.values()
+    )
+    rule = {"Direction": "ingress", "Policy": "Accept", "SourceCidrIp": "0.0.0.0/0"}
+    ports = [("ICMP", "-1/-1"), *([] if closed else [("TCP", "6443/6443")])]
+    rules = [rule | {"IpProtocol": protocol, "PortRange": port} for protocol, port in ports]
+    return {"SecurityGroupId": group, "Permissions": {"Permission": rules}}
+
+
 def describe_key_pairs(ecs: Ecs, query: dict[str, str]) -> Json:
     names = [query["KeyPairName"]] if "KeyPairName" in query else []
     found = ecs.key_pairs.find(names, "KeyPairName", {"KeyPairFingerPrint": "0" * 32})
