@@ -60,4 +60,4 @@ def test_what_cannot_be_read_of_the_account_is_not_called_fine(cloud, name, acti
     assert check_named(cloud, name)[0] == "warning"
     cloud.inject("denied", action, count=0)
     status, detail = check_named(cloud, name)
-    assert (status, f"allow cs:{action}" in detail) == ("warning", True)
+    assert (status, f"cs:{action} is denied" in detail) == ("warning", True)

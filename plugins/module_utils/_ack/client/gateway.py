@@ -17,6 +17,8 @@ from .signing import query_string, signed
 # These come with the status 400 or 404.
 KEY_ERRORS = ("InvalidAccessKey", "InvalidSecurityToken", "SignatureDoesNotMatch")
 _NEEDS_A_ROLE = "Besides its RAM policy, the caller needs the role admin or ops on the cluster. See ack_access."
+_NO_SERVICE_ROLE = re.compile(r"RoleNotAttach|^MissingAuth")
+_NEEDS_GRANT = "A service role is missing. To see which, and how to grant it: ansible-playbook cncloud.k8s.doctor"
 ADVICE = {
     "ErrorRamPolicyConfig": "First let the user or role read the cluster, with a RAM policy.",
     "ForbiddenGrantPermissions": "To grant or revoke a role, the caller must itself be an admin of the cluster.",
@@ -56,8 +58,8 @@ class AlibabaClient(Client):
 
     def _error(self, call: Call, status: int, document: Any, text: str) -> CloudError | None:
         error = super()._error(call, status, document, text)
-        if error and error.code in ADVICE:
-            advised = f"{error.text.rstrip('.')}. {ADVICE[error.code]}"
+        if error and (advice := _NEEDS_GRANT if _NO_SERVICE_ROLE.search(error.code) else ADVICE.get(error.code)):
+            advised = f"{error.text.rstrip('.')}. {advice}"
             error = CloudError(call.action, status, error.code, advised, error.request_id or "")
         if error and error.code.startswith(KEY_ERRORS):
             error.kind = "denied"

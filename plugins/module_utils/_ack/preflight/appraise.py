@@ -13,6 +13,7 @@ from ..client.lookups import Lookups, NotChecked
 from ..cluster.model import Cluster
 from ..pool.model import Pool
 from ..scope import Scope
+from .account import check_service_roles, check_way_to_api_server
 from .cost import LEFT_OUT, monthly_cost
 from .images import check_changes, check_image_types
 from .model import ClusterChange, PoolChange
@@ -128,3 +129,5 @@ def preflight(lookups: Lookups, cluster: ClusterChange, findings: Findings) -> N
         check_vcpus(lookups, findings, cluster)
     if cluster.new or cluster.growing_pools:
         check_ack_quotas(lookups, findings, cluster)
+        check_service_roles(lookups, findings, cluster)
+        check_way_to_api_server(lookups, findings, cluster)

@@ -11,6 +11,7 @@ from ..._core.schema.fields import Values
 from ..client.lookups import Lookups, NotChecked
 from ..cluster.kinds import overlap
 from ..cluster.model import Cluster
+from ..cluster.security_group import groups_of
 from .model import ClusterChange, PoolChange, checking
 
 _OWN_NETWORKS = ("service_cidr", "pod_cidr")
@@ -47,7 +48,7 @@ def _vswitches(
 
 def _check_groups(lookups: Lookups, findings: Findings, subject: str, settings: Values, vpc_id: str | None) -> None:
     with checking(findings, "security groups"):
-        for each in settings.get("security_group_ids") or as_texts(settings.get("security_group_id")):
+        for each in groups_of(settings):
             found = lookups.security_group(each, vpc_id)
             _check_member(lookups, findings, f"{subject}: security group {each}", found, vpc_id)
 

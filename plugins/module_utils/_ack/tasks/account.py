@@ -1,72 +1,63 @@
-"""The doctor's look at the account: ACK's service roles and quotas. Whatever it finds is at most a warning."""
+"""The doctor's look at the account: ACK's service roles, its quotas, and a cluster's security group."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..._core.documents import as_document, as_documents, as_flag, as_int, dig, text_at
+from ..._core.documents import as_int
 from ..._core.errors import Failure
 from ..._core.http.checkup import Checkup, Status
 from ..client.api import AckApi
+from ..client.lookups import Lookups, NotChecked
 from ..cluster.model import Cluster, list_clusters
+from ..cluster.security_group import keeps_out
+from ..node.model import list_nodes
 from ..pool.model import Pools
+from ..service_roles import BASIC, SERVICE_ROLES, granted, how_to_grant
 
-# As Alibaba's templates and Terraform provider grant them. The smallest set that works is not documented.
-SERVICE_ROLES = {
-    "AliyunCSDefaultRole": "any cluster",
-    "AliyunCSManagedKubernetesRole": "any managed cluster",
-    "AliyunCSManagedNetworkRole": "the network add-on",
-    "AliyunCSManagedCsiRole": "storage",
-    "AliyunCSManagedCsiPluginRole": "storage",
-    "AliyunCSManagedCsiProvisionerRole": "storage",
-    "AliyunCSManagedLogRole": "the log add-on",
-    "AliyunCSManagedCmsRole": "metrics",
-    "AliyunCSManagedArmsRole": "Prometheus",
-    "AliyunCSKubernetesAuditRole": "the audit log",
-    "AliyunCSManagedVKRole": "serverless pods",
-    "AliyunCSManagedAutoScalerRole": "autoscaling",
-    "AliyunCSManagedNlcRole": "pools with management",
-    "AliyunCSManagedSecurityRole": "encrypted secrets",
-    "AliyunOOSLifecycleHook4CSRole": "pools with desired_size",
-}
 QUOTA_CENTER = "https://quotas.console.aliyun.com/products/csk/quotas"
 
 Finding = tuple[Status, str]
 
 
 def examine_account(checkup: Checkup, api: AckApi, cluster: Cluster | None) -> None:
-    _note(checkup, "service roles", "CheckServiceRole", lambda: _service_roles(api))
-    _note(checkup, "quotas", "DescribeUserQuota", lambda: _quotas(api, cluster))
+    lookups = Lookups(api)
+    _note(checkup, "service roles", lambda: _service_roles(api, lookups))
+    _note(checkup, "quotas", lambda: _quotas(api, lookups, cluster))
+    if cluster:
+        _note(checkup, "security group", lambda: _way_to_api_server(api, lookups, cluster))
 
 
-def _note(checkup: Checkup, name: str, action: str, check: Callable[[], Finding]) -> None:
+def _note(checkup: Checkup, name: str, check: Callable[[], Finding]) -> None:
     try:
         checkup.note(name, *check())
-    except Failure as failure:
-        advice = f" To check them, allow cs:{action}." if failure.kind == "denied" and action in str(failure) else ""
-        checkup.note(name, "warning", f"not checked: {str(failure).rstrip('.')}.{advice}")
+    except (NotChecked, Failure) as reason:
+        checkup.note(name, "warning", f"not checked: {str(reason).rstrip('.')}.")
 
 
-def _service_roles(api: AckApi) -> Finding:
-    reply = api.get("CheckServiceRole", body={"roles": [{"name": name} for name in SERVICE_ROLES]})
-    answers = {text_at(each, "name"): each for each in as_documents(dig(reply, "roles"))}
-    # The services leave out false, so a role that is named and not called granted is missing.
-    missing = [name for name in SERVICE_ROLES if name in answers and not as_flag(answers[name].get("granted"))]
-    unanswered = [name for name in SERVICE_ROLES if name not in answers]
-    sentences = []
-    if missing:
-        listed = ", ".join(f"{name} (for {SERVICE_ROLES[name]})" for name in missing)
-        sentences.append(
-            f"Not granted: {listed}. An administrator grants those that you need once, in ACK's console or in RAM."
-        )
-    if unanswered:
+def _service_roles(api: AckApi, lookups: Lookups) -> Finding:
+    """Without the basic ones no cluster can be made. One that exists shows that this account gets by."""
+    answers = granted(lookups)
+    missing = [name for name, has in answers.items() if not has]
+    sentences = [how_to_grant(missing)] if missing else []
+    if unanswered := [name for name in SERVICE_ROLES if name not in answers]:
         sentences.append(f"ACK gave no answer for {', '.join(unanswered)}.")
-    return ("warning", " ".join(sentences)) if sentences else ("ok", f"all {len(SERVICE_ROLES)} are granted")
+    if not sentences:
+        return "ok", f"all {len(SERVICE_ROLES)} are granted"
+    return "failed" if set(missing) & set(BASIC) and not list_clusters(api) else "warning", " ".join(sentences)
 
 
-def _quotas(api: AckApi, cluster: Cluster | None) -> Finding:
+def _way_to_api_server(api: AckApi, lookups: Lookups, cluster: Cluster) -> Finding:
+    """A pool with a Ready node has found a way."""
+    joined = {node["node_pool_id"] for node in list_nodes(api, cluster.id) if node["ready"]}
+    pools = [pool for pool in Pools(api, cluster.id).all().values() if pool.id not in joined]
+    causes = [f"{pool}: {cause}" for pool in pools if (cause := keeps_out(lookups, cluster.settings, pool.settings))]
+    return ("failed", "; ".join(causes)) if causes else ("ok", f"no pool of {cluster.name} is kept out")
+
+
+def _quotas(api: AckApi, lookups: Lookups, cluster: Cluster | None) -> Finding:
     """The quotas of clusters hold for the account, and only this region's are counted."""
-    quotas, clusters = as_document(api.get("DescribeUserQuota")), list_clusters(api)
+    quotas, clusters = lookups.ack_quotas(), list_clusters(api)
     kinds = [each.settings["type"] for each in clusters]
     used = {
         "cluster_quota": (len(clusters), "clusters"),

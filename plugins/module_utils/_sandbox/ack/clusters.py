@@ -112,12 +112,14 @@ def create_cluster(ack: Ack, request: Request) -> Json:
         raise invalid(
             "ClusterType", "The sandbox makes ManagedKubernetes clusters, given region_id and no inline pools."
         )
+    ack.require_role("AliyunCSManagedKubernetesRole", "ErrManagedKuberneteRoleNotAttach")
     _check_name(ack, body.get("name", ""), "ClusterNameAlreadyExist")
     _check_tags(body.get("tags", []))
     _check_network(body)
     if ack.world.settings.documented_limits:
         _check_documented_limits(ack, body)
     cluster = new_cluster(ack, body)
+    cluster.admits_nodes = "security_group_id" in body or ack.world.settings.made_group_admits_nodes
     if not ack.world.suffers("dropped"):
         ack.promised_clusters.add(body["name"])
 

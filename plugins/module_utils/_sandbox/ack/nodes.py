@@ -33,6 +33,8 @@ def add_node(ack: Ack, pool: Pool, instance_id: str = "", fault: str = "") -> No
     """An attached machine that the sandbox has not met is taken to be like those that its pool buys."""
     group, serial, region = pool.record["scaling_group"], ack.world.serial(), pool.record["nodepool_info"]["region_id"]
     address = f"10.{serial >> 16 & 255}.{serial >> 8 & 255}.{serial & 255}"
+    if any(pool.id in cluster.pools and cluster.keeps_out(pool) for cluster in ack.clusters.values()):
+        fault = "node_unregistered"
     attached, failed = bool(instance_id), fault == "node_failed"
     instance_id = instance_id or f"i-{secrets.token_hex(10)}"
     node = {

@@ -25,6 +25,8 @@ MOST_TAGS = 17
 
 
 def check_pool(ack: Ack, cluster: Cluster, record: Json, body: Json) -> None:
+    if (body.get("auto_scaling") or {}).get("enable"):
+        ack.require_role("AliyunCSManagedAutoScalerRole", "ErrAutoScalerRoleNotAttach")
     """`record` is what the pool would be once `body` is applied."""
     _check_name(cluster, record)
     _check_ranges(body)
