@@ -29,14 +29,14 @@ lint: setup
 	$(VENV)/bin/ansible-lint </dev/null
 
 # The slow files go first, so that both workers end together. Each file stays on one, with its fixtures.
-pytest: setup $(VENV)/.awx
+pytest: setup $(VENV)/.collections
 	$(VENV)/bin/pytest -q -n 2 --dist loadfile --no-loadscope-reorder tests/integration tests/unit </dev/null
 
 molecule: setup
 	$(VENV)/bin/pytest -q -n 2 tests/scenarios </dev/null
 
 # Without micromamba, the tests against a real API server are listed as skipped, and those against the sandbox run.
-kubernetes: setup $(VENV)/.kubernetes $(VENV)/.kubelet
+kubernetes: setup $(VENV)/.kubernetes $(VENV)/.kubelet $(VENV)/.collections
 	$(VENV)/bin/pytest -q -rs tests/kubernetes </dev/null
 
 campaign: setup
@@ -88,16 +88,16 @@ $(VENV)/.dev: $(PINS) | $(VENV)/pyvenv.cfg
 	$(VENV)/bin/python -m pip install -q --no-compile -r $(PINS)
 	@touch $@
 
-# awx.awx, for testing the playbook that loads AWX. Later releases of the package no longer hold it.
-$(VENV)/.awx: | $(VENV)/.dev
+# awx.awx and kubernetes.core, for the tests. Later releases of the package no longer hold the first.
+$(VENV)/.collections: | $(VENV)/.dev
 	$(VENV)/bin/python -m pip download -q --no-deps --python-version 3.11 -d $(VENV)/wheels ansible==12.3.0
 	@touch $@
 
 $(VENV)/.kubernetes: | $(VENV)/pyvenv.cfg
 ifeq ($(shell command -v micromamba),)
-	@echo "Install micromamba to test against a real Kubernetes API server. It fetches kubernetes-server and etcd."
+	@echo "Install micromamba to test against a real Kubernetes API server. It fetches kubernetes-server, etcd and Helm."
 else
-	micromamba create -q -y -p "$(CURDIR)/$(VENV)/kubernetes" --override-channels -c conda-forge kubernetes-server=1.34 etcd
+	micromamba create -q -y -p "$(CURDIR)/$(VENV)/kubernetes" --override-channels -c conda-forge kubernetes-server=1.34 etcd kubernetes-helm=3
 	@touch $@
 endif
 

@@ -2,13 +2,12 @@
 
 import copy
 import json
-import zipfile
 
 import pytest
 
 from support import awx
-from support.collection import FIXTURES, ROOT
-from support.shell import run
+from support.collection import FIXTURES
+from support.shell import run, unpack_collection
 from support.stand_ins import serving
 
 pytestmark = pytest.mark.tooling
@@ -18,10 +17,7 @@ BOTH = {"alibaba": "ali", "kingsoft": "ks"}
 
 @pytest.fixture(scope="module")
 def load(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("awx")
-    (wheel,) = ROOT.glob(".venv/wheels/ansible-12.*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(folder, [name for name in archive.namelist() if name.startswith("ansible_collections/awx/")])
+    folder = unpack_collection("awx/awx", tmp_path_factory.mktemp("awx"))
 
     def run_loader(api, fails=False, **variables):
         with serving(api.answer) as (url, _seen):

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import yaml
@@ -72,3 +73,13 @@ def role(name, **variables):
 
 def that(*conditions):
     return {"ansible.builtin.assert": {"that": list(conditions)}}
+
+
+def unpack_collection(name, folder):
+    """Another collection, such as kubernetes/core, from the package `ansible`."""
+    (wheel,) = ROOT.glob(".venv/wheels/ansible-12.*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(
+            folder, [each for each in archive.namelist() if each.startswith(f"ansible_collections/{name}/")]
+        )
+    return folder
