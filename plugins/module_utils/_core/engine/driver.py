@@ -17,6 +17,7 @@ from .plan import Check, Plan, Step, Target
 class Lanes:
     """What the executor lends a driver for a step that has lanes."""
 
+    subject: Target
     start: Callable[[Sequence[Step]], Job[None]]  # carries steps out one after the other, like those of a plan
     timeout: float  # for each operation
 

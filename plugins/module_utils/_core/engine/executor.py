@@ -149,7 +149,7 @@ def _conduct(run: Run, work: Work, step: Step) -> Job[None]:
     def start(steps: Sequence[Step]) -> Job[None]:
         return timed(run, _carry_out(run, work, steps, wait=True), timeout)
 
-    yield from driver.conduct(step, Lanes(start, timeout))
+    yield from driver.conduct(step, Lanes(driver.target, start, timeout))
     yield NEXT_OPERATION
     yield from _read_back(run, driver, step)
     work.done.append(step)
