@@ -18,7 +18,7 @@ from ._variables import PLAN_OPTIONS, RESULTS, defaults_of, guard_variables, is_
 
 SIMILAR = 0.88  # by difflib's measure: about one slip in ten letters
 EVERYWHERE = ("cncloud_vars_file", "cncloud_in_controller")
-FOR_ONE_RUN = ("approved_plan", "plan_out")
+FOR_ONE_RUN = ("approved_plan", "plan_out", "precheck_only")
 SYNONYMS = {"ack_scale_count": "ack_scale_desired_size", "epc_scale_size": "epc_scale_count"}
 ACCOUNT = r"(profile|access_key(?:_id|_secret)?|secret_key|security_token|role_arn|ecs_role_name|connection)"
 PREFIXES = {"ack": "ack|fleet", "epc": "epc|kce|fleet"}
@@ -36,7 +36,7 @@ def _is_flag(value: Any) -> bool:
 # What a value looks like, by the end of its variable's name.
 SHAPES: dict[str, Callable[[Any], bool]] = {
     "limits|^ack_cluster|autoscaler|overrides|connection": _is_mapping,
-    "force|purge_node_pools|fail_on_drift": _is_flag,
+    "force|purge_node_pools|fail_on_drift|precheck_only": _is_flag,
     "node_pools|addons|policies|access|node_groups": lambda value: isinstance(value, (list, Mapping)),
     "approved_plan": lambda value: value is None or isinstance(value, (str, Mapping)),
     "plan_out|region|epc_cluster": lambda value: isinstance(value, str),
@@ -102,7 +102,7 @@ def _meant(name: str, owner: str, alone: bool) -> str | None:
         return similar[0]
     if SYNONYMS.get(typed) in known:
         return SYNONYMS[typed]
-    guards = variables_for(owner, (*PLAN_OPTIONS, "region", "kubeconfig", "drain", "fail_on_drift"))
+    guards = variables_for(owner, (*PLAN_OPTIONS, "region", "kubeconfig", "drain", "fail_on_drift", "precheck_only"))
     if alone and typed in FOR_ONE_RUN:
         return guards.get(typed)
     prefix = re.match(rf"({owner}|{PREFIXES.get(owner[:3], owner)})_", typed)

@@ -538,6 +538,7 @@ class AckClusterUpgradeOptions(Connection, PlanOptions, total=False):
     max_parallelism: int
     ignore_warning_check: bool
     force: bool
+    precheck_only: bool
     wait_timeout: int
 
 

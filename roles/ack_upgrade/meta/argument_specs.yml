@@ -34,6 +34,11 @@ argument_specs:
           always a change. True or false.
         type: raw
         default: false
+      ack_upgrade_precheck_only:
+        description: Whether to only show what would block the upgrade. It runs ACK's precheck,
+          in check mode too, changes nothing, and fails if anything blocks. V(false) when
+          omitted. True or false.
+        type: raw
       ack_upgrade_wait_timeout:
         description: Seconds to wait for each operation. From 1 to 604800. A number.
         type: raw

@@ -7,6 +7,7 @@
     max_parallelism: "{{ ack_upgrade_max_parallelism }}"
     ignore_warning_check: "{{ ack_upgrade_ignore_warning_check }}"
     force: "{{ ack_upgrade_force }}"
+    precheck_only: "{{ ack_upgrade_precheck_only if ack_upgrade_precheck_only != none else omit }}"
     wait_timeout: "{{ ack_upgrade_wait_timeout if ack_upgrade_wait_timeout != none else omit }}"
     region: "{{ ack_upgrade_region if ack_upgrade_region != none else omit }}"
     plan_out: "{{ ack_upgrade_plan_out | default(omit) }}"

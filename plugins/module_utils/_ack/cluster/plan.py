@@ -117,8 +117,10 @@ def _plan_version(
     elif lower and (cluster.upgrades_itself or minor(version) == minor(live)):
         draft.notes.append(f"kubernetes_version is {live}, newer than the declared {version}. It is never downgraded.")
     elif not possible:
-        walk = "" if lower else " Role cncloud.k8s.ack_upgrade takes several steps."
-        raise Refused(f"{impossible(str(draft.target), live, version, upgrades)}{walk}")
+        advice = "Role cncloud.k8s.ack_upgrade takes several steps."
+        if lower:
+            advice = f'If it has been upgraded, declare kubernetes_version: "{minor(live)}".'
+        raise Refused(f"{impossible(str(draft.target), live, version, upgrades)} {advice}")
     elif not wanted["allow_upgrade"]:
         raise Refused(
             f"{draft.target}: kubernetes_version is {live}, wanted {version}. An upgrade cannot be undone: "

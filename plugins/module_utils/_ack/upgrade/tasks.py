@@ -12,7 +12,7 @@ from ..._core.engine.jobs import drive
 from ..._core.engine.plan import Target
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task, force, wait_timeout
-from ..._core.errors import Failure
+from ..._core.errors import Failure, Refused
 from ..._core.schema.containers import Blocks, StrList
 from ..._core.schema.fields import Field, Values
 from ..._core.schema.nesting import refuse_repeats
@@ -31,6 +31,7 @@ from ..scope import Scope, locked_cluster, usable
 from ..versions import KUBERNETES, MOST_STEPS, impossible, matches, numbers, upgrade_targets
 from .driver import UpgradeDriver
 from .plan import plan_cluster_upgrade, plan_pool_upgrade
+from .precheck import due_now, failed_prechecks, unready_pools
 from .rolling import ROLLING_POLICY, seconds_before_last_batch
 
 if TYPE_CHECKING:
@@ -147,16 +148,25 @@ def _route(api: AckApi, cluster: Cluster, goal: str) -> list[str]:
     return steps
 
 
-def _upgrade_cluster_once(scope: Scope, options: AckClusterUpgradeOptions) -> None:
-    run, api, timeout = scope.run, scope.api, options["wait_timeout"]
-    cluster = _versioned(usable(api, require_cluster(api, options["cluster"]), timeout))
-    versions = _route(api, cluster, options["kubernetes_version"])
-    run.result.setdefault("versions", versions)
+def _at_rest(scope: Scope, options: AckClusterUpgradeOptions) -> tuple[Cluster, list[tuple[Pool, int]]]:
+    """The cluster and its pools in their order, once what an earlier run started has ended."""
+    timeout = options["wait_timeout"]
+    cluster = _versioned(usable(scope.api, require_cluster(scope.api, options["cluster"]), timeout))
     order = [] if cluster.serverless else _in_order(scope.pools, options)
-    order = [(_pool_at_rest(scope, pool, timeout), size) for pool, size in order]
+    return cluster, [(_pool_at_rest(scope, pool, timeout), size) for pool, size in order]
+
+
+def _upgrade_cluster_once(scope: Scope, options: AckClusterUpgradeOptions, *, as_if_ready: bool = False) -> None:
+    """With `as_if_ready`, a node that is down does not keep a preview from finding what else is wrong."""
+    run = scope.run
+    cluster, order = _at_rest(scope, options)
+    versions = _route(scope.api, cluster, options["kubernetes_version"])
+    run.result.setdefault("versions", versions)
     for pool, _size in order:
-        PoolDriver(scope, pool.target).require_ready(timeout)
+        PoolDriver(scope, pool.target).require_ready(options["wait_timeout"])
     pools = [(pool, size, scope.pools.nodes_to_judge(pool)) for pool, size in order]
+    if as_if_ready:
+        pools = [(pool, size, [node | {"ready": True} for node in nodes]) for pool, size, nodes in pools]
     plans = plan_cluster_upgrade(options, cluster, versions, pools)
     if plans and not cluster.serverless:
         refuse_during_replacement(scope.pools, "upgraded")
@@ -170,12 +180,51 @@ def _upgrade_cluster_once(scope: Scope, options: AckClusterUpgradeOptions) -> No
         run.result["cluster"] = driver.view()
 
 
-def _upgrade_cluster(run: Run, options: AckClusterUpgradeOptions) -> None:
+def upgrade_cluster(scope: Scope, options: AckClusterUpgradeOptions) -> None:
+    replanning(scope.run, lambda: _upgrade_cluster_once(scope, options))
+
+
+def blockers_of(scope: Scope, options: AckClusterUpgradeOptions, *, asking_ack: bool) -> list[str]:
+    """Plans the upgrade, and gives all that would stop it. From here on the run is a preview."""
+    run, blockers = scope.run, []
+    cluster, order = _at_rest(scope, options)
+    run.check_mode = True
+    try:
+        _upgrade_cluster_once(scope, options, as_if_ready=True)
+    except Refused as refusal:
+        blockers += refusal.problems
+    gaps = run.result.setdefault("not_checked", [])
+    if cluster.busy or any(pool.busy for pool, _size in order):  # only check mode does not wait for that
+        gaps.append("The nodes and ACK's precheck were not checked, because an operation is under way.")
+        return blockers
+    blockers += unready_pools(scope, [pool for pool, _size in order])
+    if asking_ack:
+        due = due_now(run.plans)
+        blockers += failed_prechecks(scope, due, options["wait_timeout"])
+        if any(plan.target.kind == "cluster" for plan in run.plans[len(due) :]):
+            gaps.append("ACK prechecks only the next step. Each later one is prechecked when its turn comes.")
+    return blockers
+
+
+def _upgrade_or_precheck(run: Run, options: AckClusterUpgradeOptions) -> None:
     api = AckApi(run, options)
     scope = Scope(api, locked_cluster(api, options["cluster"], options["wait_timeout"]).id)
-    replanning(run, lambda: _upgrade_cluster_once(scope, options))
+    if not options.get("precheck_only"):
+        upgrade_cluster(scope, options)
+        return
+    blockers = run.result["blockers"] = blockers_of(scope, options, asking_ack=True)
+    run.plans.clear()  # they are not changes of this task
+    if blockers:
+        raise Refused(f"The upgrade to {options['kubernetes_version']} is blocked. Nothing was changed.", *blockers)
+    run.progress(f"Nothing blocks the upgrade to {options['kubernetes_version']}. Nothing was changed.")
 
 
+PRECHECK_ONLY = Field(
+    "precheck_only",
+    BOOL,
+    "Whether to only show what would block the upgrade. It runs ACK's precheck, in check mode too, changes nothing, "
+    "and fails if anything blocks. V(false) when omitted.",
+)
 _ORDER_ITEM = (
     Field("name", TEXT, "The pool's name or ID.", required=True),
     replace(_PARALLELISM, default=None, doc="How many of its nodes are upgraded at a time. The task's when omitted."),
@@ -192,8 +241,9 @@ CLUSTER_UPGRADE = Task(
         _PARALLELISM,
         _IGNORE_WARNINGS,
         force("Also upgrades pools for which the cloud reports no version. Those are always a change."),
+        PRECHECK_ONLY,
         wait_timeout(3600),
         *CONNECTION,
     ),
-    _upgrade_cluster,
+    _upgrade_or_precheck,
 )

@@ -18,7 +18,7 @@ ROUNDS = 100_000  # so that guessing what a script or a setting holds is slow
 HIDDEN = "hidden:"
 # Keys that hold free text in any cloud. They decide what a digest covers, so they are part of the stored format.
 _IN_REQUESTS = re.compile(r"config|\w*user_?data|(?!\w*description)\w*scripts?", re.IGNORECASE)
-_NO_PART_OF_THE_INTENT = {"wait_timeout", "kubeconfig", *(field.name for field in PLAN_FIELDS)}
+_NO_PART_OF_THE_INTENT = {"wait_timeout", "kubeconfig", "precheck_only", *(field.name for field in PLAN_FIELDS)}
 
 
 def digest(value: Any) -> str:
