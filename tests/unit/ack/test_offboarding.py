@@ -107,6 +107,7 @@ def test_everyone_is_listed_with_deleted_users_first(team):
     ]
     assert (result["not_checked"], f"offboard_uid={STAYER}" in result.warned) == ([], True)
     team.changed("ack_offboard", uid=STAYER)
+    assert not team.ok("ack_offboard", uid=STAYER).warned
     assert not any(each["orphaned"] for each in team.ok("ack_access_info", cluster="prod")["users"])
 
 

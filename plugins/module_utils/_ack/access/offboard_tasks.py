@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..._core.documents import text_at
@@ -45,18 +45,21 @@ class _Place:
     def access(self) -> Access:
         return read_access(self.api, self.cluster.id, self.uid)
 
-    def has_kubeconfig(self) -> bool | None:
+    def kubeconfig(self) -> str | None:
         """None if that may not be read."""
         try:
-            return kubeconfig_of(self.api, self.cluster.id, self.uid) not in NO_KUBECONFIG
+            return kubeconfig_of(self.api, self.cluster.id, self.uid)
         except CloudError as error:
             if not error.denied:
                 raise
             return None
 
+    def has_kubeconfig(self) -> bool:
+        return self.kubeconfig() not in (None, *NO_KUBECONFIG)
+
     def work(self) -> Work:
         grants = [grant for grant in self.access().grants if not grant.is_owner]
-        plan = plan_offboarding(self.uid, self.cluster.name, grants, kubeconfig=bool(self.has_kubeconfig()))
+        plan = plan_offboarding(self.uid, self.cluster.name, grants, kubeconfig=self.has_kubeconfig())
         return Work(plan, AccessDriver(Scope(self.api, self.cluster.id), self.uid, plan.target))
 
     def __str__(self) -> str:
@@ -70,7 +73,6 @@ def _places(home: AckApi, options: AckOffboardOptions) -> list[_Place]:
     def api_of(region: str) -> AckApi:
         if region not in apis:
             apis[region] = AckApi(run, {**options, "region": region})
-            run.api, run.account = home, account
         return apis[region]
 
     listings = [home.clusters(everywhere=True), *(api_of(each).clusters() for each in options.get("regions", ()))]
@@ -80,6 +82,7 @@ def _places(home: AckApi, options: AckOffboardOptions) -> list[_Place]:
         api.clusters_seen[cluster.id] = raw
         if cluster.status not in NO_API_SERVER:
             places.append(_Place(api, cluster, options["uid"]))
+    run.api, run.account = home, replace(account, region=", ".join(sorted(apis)))
     return sorted(places, key=str)
 
 
@@ -102,15 +105,15 @@ def _is_unknown(lookups: Lookups, uid: str) -> bool:
 
 def _left_on(place: _Place, *, selected: bool, previewed: bool) -> Iterator[str]:
     """In a preview, what the plan would leave."""
-    grants, kubeconfig = place.access().grants, place.has_kubeconfig()
+    grants = place.access().grants
     if any(grant.is_owner for grant in grants):
         yield (
             f"{place}: it created the cluster, and ACK lets it keep the role admin. Disable it in RAM, and delete "
             f"the ClusterRoleBinding that names {place.uid} in Kubernetes."
         )
-    if kubeconfig is None:
+    if place.kubeconfig() is None:
         yield f"{place}: its kubeconfig was not checked. The caller needs the policy AliyunCSFullAccess."
-    held = [str(grant) for grant in grants if not grant.is_owner] + ["a kubeconfig"] * bool(kubeconfig)
+    held = [str(grant) for grant in grants if not grant.is_owner] + ["a kubeconfig"] * place.has_kubeconfig()
     if held and not (selected and previewed):
         yield f"{place}: it still has {listed(held)}." + ("" if selected else f" Add {place.api.region} to regions.")
 
@@ -139,7 +142,8 @@ def _offboard(run: Run, options: AckOffboardOptions) -> None:
     hidden = list(_hidden(run, lookups, [place for place in places if not place.access().grants]))
     everywhere = plan_offboarding(uid, ALL_CLUSTERS, read_access(home, "", uid).on_all_clusters, kubeconfig=False)
     works = [Work(everywhere, AccessDriver(Scope(home), uid, everywhere.target)), *(each.work() for each in selected)]
-    if not any(work.plan.action for work in works) and _is_unknown(lookups, uid):
+    traces = any(work.plan.action for work in works) or any(place.kubeconfig() == "revoked" for place in places)
+    if not traces and _is_unknown(lookups, uid):
         run.warn(f"{uid} has no access, and is no user or role of this account. Check the ID and the credentials.")
     failure = None
     try:
