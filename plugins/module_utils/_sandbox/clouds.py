@@ -22,10 +22,10 @@ from .ecs.tampering import TARGETS as ECS_TARGETS
 from .ecs.tampering import tamper_with_ecs
 from .faults import Fault
 from .kce import gateway as kingsoft_gateway
-from .kce import kubernetes
 from .kce.cloud import Kingsoft
 from .kce.tampering import TARGETS as KINGSOFT_TARGETS
 from .kce.tampering import tamper_with_kingsoft
+from .kubernetes import gateway as kubernetes
 from .listings import Listings, can_strike
 from .world import Json, Rejected, Request, World
 
@@ -56,7 +56,7 @@ class Clouds:
         self.world = World(clock)
         self.ack, self.kingsoft = Ack(self.world), Kingsoft(self.world)
         self.ecs = Ecs(self.world, self.ack)
-        self.kubernetes = kubernetes.Kubernetes(self.kingsoft)
+        self.kubernetes = kubernetes.Kubernetes(self.ack, self.kingsoft)
         self.calls: deque[Request] = deque(maxlen=CALLS_KEPT)
         self._listings = Listings()
         self._lock = threading.Lock()
@@ -116,7 +116,7 @@ class Clouds:
     def tamper(self, change: Json) -> None:
         if "quota" in change and "value" not in change:
             raise LookupError(f"The quota {change['quota']} needs a value.")
-        if "kce_workload" in change:
+        if change.keys() & {"workload", "kce_workload"}:
             self.kubernetes.tamper(change)
         elif change.keys() & KINGSOFT_TARGETS:
             tamper_with_kingsoft(self.kingsoft, change)

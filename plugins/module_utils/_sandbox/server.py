@@ -76,14 +76,25 @@ class _Listener(ThreadingHTTPServer):
 
 
 class Sandbox:
-    def __init__(self, clouds: Clouds, tls: ssl.SSLContext | None = None) -> None:
-        self.clouds, self.token, self.stopping = clouds, secrets.token_hex(16), threading.Event()
+    def __init__(self, clouds: Clouds | None, tls: ssl.SSLContext | None = None) -> None:
+        self.token, self.stopping = secrets.token_hex(16), threading.Event()
         self.listeners = {service: _Listener(self, service) for service in SERVICES}
         self._scheme = "https" if tls else "http"
         for listener in self.listeners.values():
             if tls:
                 listener.socket = tls.wrap_socket(listener.socket, server_side=True)
             threading.Thread(target=listener.serve_forever, args=(0.1,), daemon=True).start()
+        self._kubernetes_url = f"{self._scheme}://127.0.0.1:{self.listeners['kubernetes'].server_port}"
+        if clouds:
+            self.clouds = clouds
+
+    @property
+    def clouds(self) -> Clouds:
+        return self._clouds
+
+    @clouds.setter
+    def clouds(self, clouds: Clouds) -> None:
+        self._clouds, clouds.world.kubernetes_url = clouds, self._kubernetes_url
 
     @property
     def env(self) -> dict[str, str]:
@@ -115,8 +126,7 @@ class Sandbox:
 
     @property
     def kubeconfigs(self) -> Json:
-        url = f"{self._scheme}://127.0.0.1:{self.listeners['kubernetes'].server_port}"
-        return self.clouds.kubernetes.kubeconfigs(url)
+        return self.clouds.kubernetes.kubeconfigs(self._kubernetes_url)
 
     def control(self, token: str, raw: bytes) -> Reply:
         if token != self.token:

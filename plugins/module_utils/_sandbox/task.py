@@ -34,7 +34,7 @@ from .ecs.state import VCPU_QUOTAS, VCPUS_USED
 from .faults import KINDS
 from .kce.gateway import ACTIONS
 from .kce.health import FAULTS as MACHINE_FAULTS
-from .kce.kubernetes import ROUTES as KUBERNETES_ACTIONS
+from .kubernetes.gateway import ROUTES as KUBERNETES_ACTIONS
 from .world import Settings
 
 START_SECONDS = 30
@@ -69,6 +69,14 @@ _CHANGE = (
     Field("node_pool", TEXT, "A pool to change."),
     Field("nodes", Int(0, 10**5), "The pool's new number of nodes."),
     Field("not_ready", Int(0, 10**5), "How many of the pool's nodes are NotReady, oldest first. The rest are Ready."),
+    Field(
+        "workload",
+        TEXT,
+        "An application to run in the ACK cluster, in place of its earlier pods. Its O(changes[].fields) may hold "
+        "C(kind) (V(Deployment), V(StatefulSet) or V(Job)), C(replicas) (one for each node when omitted), "
+        "C(minAvailable) for a disruption budget, C(runSeconds) until its pods have finished, and C(failsOnImage), "
+        "a node image on which they never get ready.",
+    ),
     Field("addon", TEXT, "A name to add to ACK's catalogue of add-ons."),
     Field("service_role", TEXT, "A service role of ACK to grant, or to take away. All are granted at first."),
     Field(
@@ -80,12 +88,7 @@ _CHANGE = (
     Field("admits_nodes", BOOL, "Whether the cluster's security group lets nodes of other groups join."),
     Field("kce_cluster", TEXT, "A Kingsoft cluster to change. It is created if there is none."),
     Field("kce_node", TEXT, "A Kingsoft node to change, by its own or its machine's ID."),
-    Field(
-        "kce_workload",
-        TEXT,
-        "An application to run, with a pod on each node of the Kingsoft cluster, by default V(demo). "
-        "C(minAvailable) in its fields gives it a disruption budget.",
-    ),
+    Field("kce_workload", TEXT, "As O(changes[].workload), in the Kingsoft cluster, by default V(demo)."),
     Field("epc_host", TEXT, "A machine to change."),
     Field(
         "expires_in_days",

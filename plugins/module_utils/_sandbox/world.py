@@ -67,6 +67,7 @@ class World:
     settings: Settings = field(default_factory=Settings)
     faults: list[Fault] = field(default_factory=list)
     fault: Fault | None = None
+    kubernetes_url: str = "http://127.0.0.1:1"  # where the server has put the stand-in for Kubernetes
     expired_tokens: set[str] = field(default_factory=set)
     # Hears of each machine that is stopped, wiped, removed or released, and of each node that leaves undrained.
     lose: Callable[[str, str], object] = lambda _how, _machine: None

@@ -9,11 +9,11 @@ import re
 import secrets
 import time
 from functools import partial
-from urllib.parse import urlsplit
 
 from ..world import Json, Rejected, Request
 from .cluster_record import described, listed, new_cluster
 from .control_plane import PRO, change, modified
+from .kubernetes import issue_token
 from .nodes import take_out
 from .state import Ack, Cluster, invalid, page_of
 
@@ -222,14 +222,13 @@ def describe_cluster_user_kubeconfig(ack: Ack, request: Request, cluster_id: str
     if "TemporaryDurationMinutes" in request.query and not 15 <= minutes <= 4320:
         raise invalid("TemporaryDurationMinutes", "It must be from 15 to 4320.")
     key = base64.b64encode(f"sandbox key {secrets.token_hex(16) if minutes else cluster_id}".encode()).decode()
-    # It names the sandbox itself, so that kubectl reaches no other server. That serves no Kubernetes for ACK.
-    port = urlsplit(f"//{request.headers.get('host', '')}").port or 1
-    server = f"http://127.0.0.1:{port}/ack-kubernetes/{cluster_id}/{'public' if public else 'private'}"
+    server = f"{ack.world.kubernetes_url}/ack-kubernetes/{cluster_id}/{'public' if public else 'private'}"
     config = (
         "apiVersion: v1\nkind: Config\ncurrent-context: sandbox\n"
         f"clusters:\n- name: sandbox\n  cluster:\n    server: {server}\n"
         "contexts:\n- name: sandbox\n  context:\n    cluster: sandbox\n    user: sandbox\n"
         f"users:\n- name: sandbox\n  user:\n    client-key-data: {key}\n"
+        f"    token: {issue_token(ack, cluster_id, minutes)}\n"
     )
     expires = time.gmtime(ack.world.wall_time() + (minutes or 3 * 365 * 1440) * 60)
     return {"config": config, "expiration": time.strftime("%Y-%m-%dT%H:%M:%SZ", expires)}

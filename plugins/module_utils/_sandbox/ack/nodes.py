@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..world import Json, Request
+from .kubernetes import draining
 from .state import DRAIN_FAILED, Ack, Pool, invalid, page_of
 
 ZONE_LABEL = "topology.kubernetes.io/zone"
@@ -156,7 +157,9 @@ def remove_node_pool_nodes(ack: Ack, request: Request, cluster_id: str, pool_id:
             resize(ack, pool, max(len(pool.nodes), pool.record["auto_scaling"]["min_instances"]))
         return None
 
-    return ack.start(cluster, "nodepool_remove_nodes", pool.enter("removing_nodes"), succeed, pool.enter("active"))
+    begin, fail = pool.enter("removing_nodes"), pool.enter("active")
+    pods = draining(ack, cluster, [node for node in pool.nodes if drain and node["instance_id"] in ids])
+    return ack.start(cluster, "nodepool_remove_nodes", begin, succeed, fail, drain=pods)
 
 
 def attach_instances_to_node_pool(ack: Ack, request: Request, cluster_id: str, pool_id: str) -> Json:

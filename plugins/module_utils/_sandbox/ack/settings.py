@@ -48,6 +48,7 @@ class AckSettings:
         True, "Whether an ACK pool shows the new version once only some of its nodes have been upgraded."
     )
     resume_seconds: float = setting(600.0, "How long an ACK upgrade that pauses waits until someone resumes it.")
+    drain_seconds: float = setting(1800.0, "How long ACK tries to drain a node before its task fails.")
     size_lag_seconds: float = setting(60.0, "How long the size of an ACK cluster lags behind its nodes.")
     ready_seconds: float = setting(0.0, "How long a new ACK node stays NotReady once its pool counts it as healthy.")
     list_failed_nodes: bool = setting(True, "Whether ACK lists a node that failed to join.")

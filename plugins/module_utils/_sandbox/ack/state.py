@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 
+from ..kubernetes.cluster import ApiServer
 from ..world import Account, Json, Rejected, World
 from .versions import CREATABLE, VERSIONS
 
@@ -74,6 +75,7 @@ class Cluster:
     promised_pools: set[str] = field(default_factory=set)  # names of accepted pools that do not show yet
     kubeconfigs: dict[str, Json] = field(default_factory=dict)  # by RAM user or role
     admits_nodes: bool = True  # whether its security group lets those of other groups reach the API server
+    kubernetes: ApiServer | None = None  # made when it is first called
     audit: Json = field(default_factory=dict)
     logs: Json = field(default_factory=dict)  # of the control plane
     encryption: Json = field(
@@ -115,6 +117,7 @@ class Ack:
     tasks: dict[str, Json] = field(default_factory=dict)
     promised_clusters: set[str] = field(default_factory=set)
     nonces: set[str] = field(default_factory=set)
+    tokens: dict[str, tuple[str, float]] = field(default_factory=dict)  # of kubeconfigs: the cluster, and until when
     extra_addons: set[str] = field(default_factory=set)
     quotas: dict[str, int] = field(default_factory=dict)
     grants: dict[str, list[Json]] = field(default_factory=dict)  # by RAM user or role
@@ -184,11 +187,13 @@ class Ack:
         *,
         longer: float = 0,
         pauses: bool = False,
+        drain: Callable[[], str] = str,
     ) -> Json:
         """Starts a task and gives the reply to its request. The states are the SDK's, and the types are [made up].
 
         With `error` it is bound to fail. `succeed` may also end it with one, after doing a part of the work.
         It takes `longer` seconds more than other operations, and with `pauses` it is paused meanwhile.
+        It runs on while `drain` says what it waits for, and fails if that lasts.
         """
         world = self.world
         paused, canceled = world.suffers("task_paused"), world.suffers("task_canceled")
@@ -206,7 +211,14 @@ class Ack:
             task.update(outcome)
             self.tasks[task["task_id"]].update(outcome)
 
-        def end() -> None:
+        def end(waited: float = 0) -> None:
+            nonlocal error
+            if not (canceled or error) and (waiting_for := drain()):
+                if waited < world.settings.drain_seconds:
+                    pause = min(10, max(0.05, waited / 4))
+                    world.later(pause, lambda: end(waited + pause))
+                    return
+                error = DRAIN_FAILED | {"message": waiting_for}
             if canceled or error:
                 fail()
             if canceled:

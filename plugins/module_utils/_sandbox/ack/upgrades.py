@@ -6,6 +6,7 @@ import secrets
 
 from ..world import Json, Rejected, Request
 from .clusters import transition
+from .kubernetes import draining
 from .node_config import named_nodes, parallelism
 from .state import Ack, invalid, timestamp
 from .versions import VERSIONS, has_cgroup_v1, metadata, parts, upgrades_from
@@ -92,7 +93,8 @@ def upgrade_cluster_nodepool(ack: Ack, request: Request, cluster_id: str, pool_i
             node["image_id"] = pool.record["scaling_group"]["image_id"]
 
     begin, fail = pool.enter("updating"), pool.enter("active")
-    reply = ack.start(cluster, "nodepool_upgrade", begin, succeed, fail, longer=longer, pauses=pauses)
+    pods = draining(ack, cluster, nodes if body.get("use_replace") else (), returns=True)
+    reply = ack.start(cluster, "nodepool_upgrade", begin, succeed, fail, longer=longer, pauses=pauses, drain=pods)
     return {"task_id": reply["task_id"], "RequestId": reply["request_id"]}
 
 

@@ -56,4 +56,5 @@ class KceSettings:
     join_sets_security_group: bool = setting(
         True, "Whether a machine that joins KCE loses its security groups for the one of the request."
     )
+    gpu_plugin: bool = setting(True, "Whether Kingsoft's clusters run the plug-in through which nodes offer GPUs.")
     epc_stock: int = setting(10000, "How many machines of each model epc has for sale in each zone.")
