@@ -35,4 +35,5 @@ action_groups:
     - kce_epc_node_repair
     - kce_epc_node_set
     - kce_epc_nodes
+    - kce_node
     - kce_node_info

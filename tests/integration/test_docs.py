@@ -80,7 +80,8 @@ def test_the_readme_lists_every_page():
 def examples_succeed(prod, *names):
     prod.tamper(ram_user="200000000000000001")
     tasks = [task for name in names for task in yaml.safe_load(plugin(name).EXAMPLES)]
-    output = play(tasks, vars={"my_machines": prod.kingsoft.joinable[:2]})
+    kubeconfig = prod.clouds.kubernetes.kubeconfigs(prod.clouds.world.kubernetes_url)["demo"]
+    output = play(tasks, vars={"my_machines": prod.kingsoft.joinable[:2], "my_kubeconfig": kubeconfig})
     assert f"ok={len(tasks)} " in output
     assert not WARNING.findall(output)
 

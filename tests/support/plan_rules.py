@@ -13,7 +13,7 @@ STRICT = ConfigDict(strict=True, extra="forbid")
 PLANS = TypeAdapter(list[internal("_core.engine.plan").Plan], config=STRICT)
 ACK_CALLS = internal("_ack.client.api").ROUTES.keys()
 KINGSOFT_CALLS = {"AddEpcNodes", "DeleteNode", "CreateEpc", "ModifyEpc", "StartEpc", "StopEpc", "DeleteEpc"}
-KUBERNETES_CALLS = {"Drain", "Cordon", "Uncordon", "Relabel"}  # each of these reads its own effect back
+KUBERNETES_CALLS = {"Drain", "Cordon", "Uncordon", "SetSchedulable", "Relabel"}  # each reads its own effect back
 READ_ONLY = {"RunClusterCheck", "Wait", "NoteNames", "NoteOrder", "OpenNote", "CloseNote", "ForgetNote"}
 NEVER_REPEATED = ("CreateEpc", "AddEpcNodes", "DeployPolicyInstance")
 # The calls that lose a machine, where the plan has a loss.
@@ -40,6 +40,7 @@ DRIVERS = {
     "machines of machines": "_kce.group.driver.machines.GroupMachineDriver",
     "machine": "_kce.machine.driver.HostDriver _kce.repair.driver.RepairDriver",
     "Kubernetes": "_kce.group.driver.kubernetes.GroupKubeDriver",
+    "nodes": "",
     "file": "",
     "sandbox": "",
 }

@@ -66,6 +66,7 @@ class GroupTaints(TypedDict, total=False):
 class GroupDrain(TypedDict, total=False):
     enabled: bool
     timeout: int
+    wait_for_jobs: dict[str, Any]
     grace_period: int
     force: bool
     delete_emptydir_data: bool
@@ -196,6 +197,14 @@ class KceEpcNodeSetOptions(Connection, PlanOptions, total=False):
 
 class KceEpcNodesOptions(GroupOptions, Connection, PlanOptions, total=False):
     pass
+
+
+class KceNodeOptions(Connection, PlanOptions, total=False):
+    cluster: str
+    nodes: list[str]
+    state: str
+    kubeconfig: dict[str, Any]
+    drain: GroupDrain
 
 
 class KceNodeInfoOptions(Connection, total=False):

@@ -12,6 +12,7 @@ from .._core.errors import CloudError, Failure, NoAnswer, Refused, TimedOut
 from .._core.words import counted, listed
 from .api import NOT_YET, KubeApi
 from .fields import DrainRules
+from .jobs import running_jobs, wait_for_jobs
 from .model import KubeNode, Pod
 from .nodes import cordon, nodes_of, uncordon
 
@@ -24,11 +25,24 @@ class DrainPreview:
     pods: tuple[str, ...]  # as namespace/name
     notes: tuple[str, ...]
     lost: tuple[str, ...] = ()  # those of the pods that are not created again, or lose data
+    jobs: tuple[str, ...] = ()  # those that finish first, and so are not among the pods
+
+    @property
+    def in_words(self) -> str:
+        words = [f"waits for {listed(self.jobs)} to finish"] if self.jobs else []
+        words += [f"evicts {counted(len(self.pods), 'pod')}"] if self.pods else []
+        words += [f"loses {listed(self.lost)}, or their data"] if self.lost else []
+        return "; ".join(words)
 
 
 def must_leave(pod: Pod) -> bool:
     """The kubelet or a DaemonSet would put the others back at once."""
     return not pod.mirror and (pod.finished or pod.controller != "DaemonSet")
+
+
+def still_there(node: KubeNode, pods: Sequence[Pod]) -> list[Pod]:
+    """What keeps a node from counting as drained. Only its kubelet can end a pod that has been evicted."""
+    return [pod for pod in pods if must_leave(pod) and not (pod.terminating and node.down)]
 
 
 def objections(node: str, pods: Sequence[Pod], rules: DrainRules) -> Iterator[str]:
@@ -66,9 +80,11 @@ def preview_drain(api: KubeApi, machines: Collection[str], rules: DrainRules, ru
             f"drain: no node at {api.server} names {listed(lost)} in {api.naming.where}, "
             "so the pods there cannot be evicted. Set drain: false to go on without draining."
         )
-    pods = _to_evict([(node, api.pods_on(node.name)) for node in nodes], rules)
+    on_nodes = [(node, api.pods_on(node.name)) for node in nodes]
+    jobs = [str(pod) for node, its in on_nodes if rules.wait_for_jobs for pod in running_jobs(node, its)]
+    pods = _to_evict([(node, [pod for pod in its if str(pod) not in jobs]) for node, its in on_nodes], rules)
     losing = [str(pod) for pod in pods if pod.live and (pod.has_local_data or not pod.controller)]
-    return DrainPreview(tuple(map(str, pods)), tuple(_budget_notes(api, pods, rules)), tuple(losing))
+    return DrainPreview(tuple(map(str, pods)), tuple(_budget_notes(api, pods, rules)), tuple(losing), tuple(jobs))
 
 
 def _budget_notes(api: KubeApi, pods: Sequence[Pod], rules: DrainRules) -> Iterator[str]:
@@ -90,15 +106,18 @@ def _budget_notes(api: KubeApi, pods: Sequence[Pod], rules: DrainRules) -> Itera
 
 def drain(api: KubeApi, machines: Collection[str], rules: DrainRules, purpose: str) -> Job[None]:
     """Leaves the nodes cordoned and empty. If it fails, they are schedulable as they were before any run began.
+    Without a purpose the cordon is the user's, and stays.
 
     All are cordoned a round earlier, as are those of drains beside this one, so no pod moves between them.
     """
     try:
         cordon(api, machines, purpose)
         yield f"{counted(len(machines), 'cordoned node')} to be drained"
+        if rules.wait_for_jobs:
+            yield from wait_for_jobs(api, machines, rules.wait_for_jobs, purpose)
         yield from _Drain(api, machines, rules, purpose).run()
     except Failure as failure:
-        if left := back_in_service(api, machines, purpose):
+        if left := back_in_service(api, machines, purpose) if purpose else "The nodes stay cordoned.":
             raise failure.reworded(f"{failure} {left}") from None
         raise
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping, Sequence
+
 from .._core.documents import Document
 from .._core.engine.driver import Driver
 from .._core.engine.jobs import Job
@@ -9,9 +11,12 @@ from .._core.engine.plan import Step
 from .api import KubeApi
 from .drain import drain
 from .fields import DrainRules
+from .gpus import awaited_gpus
 from .labels import relabel
-from .nodes import cordon, nodes_of, uncordon
+from .nodes import cordon, nodes_of, set_schedulable, uncordon
 from .steps import NODES
+
+GpusOf = Callable[[Sequence[str]], Mapping[str, int]]  # how many GPUs each of some machines has
 
 
 class KubeDriver(Driver):
@@ -19,8 +24,8 @@ class KubeDriver(Driver):
 
     target = NODES
 
-    def __init__(self, api: KubeApi) -> None:
-        self.api = api
+    def __init__(self, api: KubeApi, gpus_of: GpusOf = lambda _machines: {}) -> None:
+        self.api, self._gpus_of = api, gpus_of
 
     def look(self) -> object:
         return self.api.nodes()
@@ -30,6 +35,8 @@ class KubeDriver(Driver):
             cordon(self.api, **step.body)
         elif step.action == "Uncordon":
             uncordon(self.api, **step.body)
+        elif step.action == "SetSchedulable":
+            set_schedulable(self.api, **step.body)
         elif step.action == "Relabel":
             relabel(self.api, **step.body)
         return {}
@@ -41,3 +48,6 @@ class KubeDriver(Driver):
     def check_ready(self, machines: list[str], old_boot: str | None = None) -> list[str]:
         ready = {node.machine for node in nodes_of(self.api, machines) if not node.down and node.boot_id != old_boot}
         return [f"the node of {machine} to be ready in Kubernetes" for machine in machines if machine not in ready]
+
+    def check_gpus(self, machines: list[str]) -> list[str]:
+        return awaited_gpus(self.api, self._gpus_of(machines))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from .._core.schema.scalars import BOOL, Int, invalid
 
 LONGEST_KUBECONFIG = 1024 * 1024
 DRAIN_SECONDS = 600
+JOB_SECONDS, MOST_JOB_SECONDS = 7 * 86400, 90 * 86400
 
 
 class Kubeconfig(Kind):
@@ -29,12 +31,28 @@ class Kubeconfig(Kind):
         return value
 
 
+class JobWait(Kind):
+    """True, false, or seconds."""
+
+    ansible_type = "raw"
+
+    def parse(self, value: Any, where: str) -> bool | int:
+        for kind in (BOOL, Int(0, MOST_JOB_SECONDS)):
+            with suppress(Refused):
+                return kind.parse(value, where)
+        raise invalid(where, value, f"true, false, or a whole number of seconds up to {MOST_JOB_SECONDS}")
+
+
 class DrainOption(Block):
     """Sub-options, or a plain true or false that stands for `enabled`."""
 
     def parse(self, value: Any, where: str) -> Values:
         if isinstance(value, dict) or (isinstance(value, str) and ("=" in value or "{" in value)):
-            return super().parse(value, where)
+            settings = super().parse(value, where)
+            if settings.get("wait_for_jobs") is True:  # only here can a timeout that is given be told from the default
+                given = self.given(value, where).get("timeout") not in (None, "")
+                settings["wait_for_jobs"] = settings["timeout"] if given else JOB_SECONDS
+            return settings
         try:
             enabled = BOOL.parse(value, where)
         except Refused:
@@ -49,6 +67,13 @@ _DRAIN = (
         Int(1, 7 * 86400),
         "Seconds that the pods and their volumes have to leave. After that the task fails, and the nodes stay.",
         default=DRAIN_SECONDS,
+    ),
+    Field(
+        "wait_for_jobs",
+        JobWait(),
+        "Whether the cordoned node's Jobs and training runs finish before any pod is evicted. A number says for how "
+        "many seconds to wait. V(true) waits for C(timeout) if you give that, and otherwise for 7 days. "
+        "After that the task fails, and evicts nothing. V(false) when omitted.",
     ),
     Field("grace_period", Int(0, 86400), "Seconds that each pod has to stop. The pod's own setting when omitted."),
     Field("force", BOOL, "Consent to evict pods that no controller will create again.", default=False),
@@ -83,6 +108,7 @@ class DrainRules:
     force: bool = False
     delete_emptydir_data: bool = False
     ignore_daemonsets: bool = True
+    wait_for_jobs: int = 0  # seconds
 
     @property
     def losses(self) -> str:

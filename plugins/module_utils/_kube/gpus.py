@@ -26,6 +26,11 @@ def missing_gpus(api: KubeApi, expected: Mapping[str, int]) -> dict[str, str]:
     return missing
 
 
+def awaited_gpus(api: KubeApi, expected: Mapping[str, int]) -> list[str]:
+    """The same, as the complaints of a check."""
+    return [f"the GPUs of {machine} (its node {words})" for machine, words in missing_gpus(api, expected).items()]
+
+
 def _offered(api: KubeApi, node: KubeNode) -> int | None:
     """None without the plug-in, and for a node that offers its GPUs in parts."""
     if any(_IN_PARTS.search(name) and as_int(count) != 0 for name, count in node.allocatable.items()):

@@ -133,6 +133,11 @@ class Pod(_Object):
         return not (self.finished or self.terminating)
 
     @property
+    def runs_to_completion(self) -> bool:
+        """As the pods of a Job do, and those of a PyTorchJob, an MPIJob, a Volcano Job or a workflow."""
+        return self.controller.endswith("Job") or dig(self.raw, "spec.restartPolicy") in ("Never", "OnFailure")
+
+    @property
     def ready(self) -> bool:
         return self.live and self._condition("Ready").get("status") == "True"
 

@@ -72,5 +72,11 @@ def uncordon(api: KubeApi, machines: Collection[str], purpose: str) -> None:
     edit_nodes(api, machines, lambda node: patch if node.cordoned_for == purpose else {})
 
 
+def set_schedulable(api: KubeApi, machines: Collection[str], schedulable: bool) -> None:
+    """On the user's word. Such a cordon has no purpose, so nothing else of ours lifts it."""
+    patch = {"metadata": {"annotations": {CORDON_ANNOTATION: None}}, "spec": {"unschedulable": not schedulable or None}}
+    edit_nodes(api, machines, lambda node: patch if node.cordoned == schedulable or node.cordoned_for else {})
+
+
 def left_cordoned(api: KubeApi, machines: Collection[str], purpose: str) -> list[KubeNode]:
     return [node for node in nodes_of(api, machines) if node.cordoned_for == purpose]

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from .._core.engine.fates import Drain
-from .._core.engine.plan import Check, Step, Target
+from .._core.engine.plan import Check, Step, Target, Timeout
 from .._core.schema.fields import Options
 from .._core.words import listed
 from .fields import DrainRules, drain_rules
 
 NODES = Target("Kubernetes", "")
+GPU_TIMEOUT = Timeout(600, "Check its GPU driver, or swap the machine. kce_epc_health_info shows hardware faults.")
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,14 @@ class Kubernetes:
         if not (self.rules and machines):
             return []
         body = {"machines": list(machines), "rules": asdict(self.rules), "purpose": self.purpose}
-        return [Step("Drain", f"cordon and drain {listed(machines)}{self.rules.losses}", body, target=NODES)]
+        first = " once its Jobs have finished" if self.rules.wait_for_jobs else ""
+        return [Step("Drain", f"cordon and drain {listed(machines)}{first}{self.rules.losses}", body, target=NODES)]
 
     def wait_until_ready(self, machines: Sequence[str]) -> list[Step]:
         ready = Check("ready", {"machines": list(machines), "old_boot": self.old_boot or None}, wait=True)
+        gpus = Check("gpus", {"machines": list(machines)}, wait=GPU_TIMEOUT)
         summary = f"wait until Kubernetes shows {listed(machines)} as ready"
-        return [Step("Wait", summary, target=NODES, after=(ready,), writes=False)] if self.purpose else []
+        return [Step("Wait", summary, target=NODES, after=(ready, gpus), writes=False)] if self.purpose else []
 
     def uncordon(self, machines: Sequence[str]) -> list[Step]:
         body = {"machines": list(machines), "purpose": self.purpose}

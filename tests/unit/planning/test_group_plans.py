@@ -360,7 +360,7 @@ def test_a_swap_orders_each_successor_just_before_its_node_goes():
         return (
             call("NoteOrder", body={"count": 1, "members": 2}),
             call("AddEpcNodes", after=ORDERED),
-            call("Wait", before={"new_members_ready": {}}),
+            call("Wait", before={"new_members_ready": {}, "new_members_gpus": {}}),
             call("Wait", before={"healthy": gate}),
             call("Drain"),
             deleting(number, release=False, after={"gone": {"node_ids": [f"n-{number}"]}, "at_rest": {}}),
@@ -380,7 +380,7 @@ def test_a_shrink_keeps_a_newer_machine_that_is_protected_or_paid_for(dearer):
 
 def test_a_noexecute_taint_evicts_from_old_members_and_reaches_new_ones_once_they_are_ready():
     plan = PLANS["taint old and new members"]()
-    relabel = call("Relabel", query={"new_members": True}, before={"new_members_ready": {}})
+    relabel = call("Relabel", query={"new_members": True}, before={"new_members_ready": {}, "new_members_gpus": {}})
     assert_steps(plan, call("NoteOrder"), call("AddEpcNodes"), relabel)
     assert (plan.steps[-1].body["machines"], plan.fates[-1]) == (["m-1"], Fate("evicted", "m-1", "10.0.0.1"))
     assert "evicts" in effects_of(plan)["nodes"]

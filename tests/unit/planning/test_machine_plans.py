@@ -239,7 +239,7 @@ def booted(on_kube, boot_id="boot-1"):
 
 
 def back_in_kubernetes(old_boot=None):
-    return call("Wait", after={"ready": {"machines": ["m1"], "old_boot": old_boot}})
+    return call("Wait", after={"ready": {"machines": ["m1"], "old_boot": old_boot}, "gpus": {"machines": ["m1"]}})
 
 
 def test_a_restart_drains_the_node_and_uncordons_it_once_it_has_booted_anew():

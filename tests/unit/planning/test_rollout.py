@@ -101,11 +101,12 @@ def test_the_steps_in_kubernetes_hold_what_their_driver_needs():
     kube = Kubernetes("drained", "repair", DrainRules(force=True), old_boot="boot-1", unjoined=frozenset("n"))
     noted, rules = {"machines": ["a"], "purpose": "repair"}, vars(kube.rules)
     ready = Check("ready", {"machines": ["a"], "old_boot": "boot-1"}, wait=True)
+    gpus = Check("gpus", {"machines": ["a"]}, wait=steps.GPU_TIMEOUT)
     wanted = {"labels": {"k": "v"}, "taints": [], "purge_labels": False, "purge_taints": True}
     restore = [steps.relabel_step(["a"], wanted | {"count": 1}), steps.cordon_step(["a"])]
     assert rollout.take_out(["a"], kube, [], returns=True, restore=restore) == [
         Step("Drain", f"cordon and drain a{kube.rules.losses}", noted | {"rules": rules}, target=nodes),
-        Step("Wait", "wait until Kubernetes shows a as ready", target=nodes, after=(ready,), writes=False),
+        Step("Wait", "wait until Kubernetes shows a as ready", target=nodes, after=(ready, gpus), writes=False),
         Step("Relabel", "set the labels and taints of a", {"machines": ["a"], "wanted": wanted}, target=nodes),
         Step("Cordon", "cordon a", noted | {"purpose": ""}, target=nodes),
         Step("Uncordon", "uncordon a", noted, target=nodes),

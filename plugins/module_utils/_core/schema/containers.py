@@ -159,14 +159,15 @@ class Block(Kind):
     ansible_type = "dict"
 
     def parse(self, value: Any, where: str) -> Values:
-        return options.parse(self.fields, self._spelled(_dictionary(value, where)), f"{where}.")
+        return options.parse(self.fields, self.given(value, where), f"{where}.")
 
     @cached_property
     def _names(self) -> set[str]:
         return {field.name for field in self.fields}
 
-    def _spelled(self, given: Document) -> Document:
-        """Sub-options may be in any letter case, as in Key and Value."""
+    def given(self, value: Any, where: str) -> Document:
+        """The sub-options as they were typed. They may be in any letter case, as in Key and Value."""
+        given = _dictionary(value, where)
         spelled = {key.lower() if key.lower() in self._names else key: item for key, item in given.items()}
         return spelled if len(spelled) == len(given) else given
 

@@ -15,7 +15,7 @@ from ..._core.schema.compare import properties, unreadable
 from ..._core.schema.fields import Values
 from ..._core.words import counted, listed, n_nodes
 from ..._kube.labels import Relabel
-from ..._kube.steps import NODES, Kubernetes, relabel_step
+from ..._kube.steps import GPU_TIMEOUT, NODES, Kubernetes, relabel_step
 from ..._nodes.rollout import Rollout
 from ..client.api import IDS_A_CALL
 from ..machine.model import STOPPED
@@ -35,7 +35,7 @@ MOST_SHOWN = 5
 READY_TIMEOUT = Timeout(900, "kce2 reports it as running. Check the node, and that the kubeconfig is this cluster's.")
 REMOVAL_TIMEOUT = Timeout(SETTLE_SECONDS, "The cloud accepted the removal, but they are still there.")
 RELEASE_TIMEOUT = Timeout(RELEASE_SECONDS, fails=False)  # the task fails for what stays once it has done all else
-NEW_MEMBERS_READY = Check("new_members_ready", wait=READY_TIMEOUT)
+NEW_MEMBERS_READY = (Check("new_members_ready", wait=READY_TIMEOUT), Check("new_members_gpus", wait=GPU_TIMEOUT))
 
 
 def plan_group(wanted: GroupOptions, held: Holdings, moves: Moves, facts: Facts) -> Plan:
@@ -194,9 +194,9 @@ def _relabelling(wanted: GroupOptions, machines: list[str], *, new_members: bool
         return steps
     if wanted.get("labels") or wanted.get("taints"):
         summary = f"set the labels and taints of {listed(['the new members', *machines], MOST_SHOWN)}"
-        return [replace(step, summary=summary, query={"new_members": True}, before=(NEW_MEMBERS_READY,))]
+        return [replace(step, summary=summary, query={"new_members": True}, before=NEW_MEMBERS_READY)]
     summary = "wait until Kubernetes shows the new members as ready"
-    return [Step("Wait", summary, target=NODES, before=(NEW_MEMBERS_READY,), writes=False), *steps]
+    return [Step("Wait", summary, target=NODES, before=NEW_MEMBERS_READY, writes=False), *steps]
 
 
 def _eviction(relabels: Sequence[Relabel]) -> str:

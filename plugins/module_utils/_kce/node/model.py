@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -79,7 +79,8 @@ class Node:
             down = UNREGISTERED
         elif kube is not None and all(each.down for each in kube[machine]):
             down = "NotReady"
-        return Member(machine or self.id, down, self.arriving, name=self.name)
+        gpus = gpu_counts(machines, [machine])[machine]
+        return Member(machine or self.id, down, self.arriving, name=self.name, gpus=gpus)
 
     def view(self) -> Values:
         paths = {
@@ -99,6 +100,11 @@ class Node:
         phase = self.status or "phase not reported"
         reason = f": {message}" if message else ""
         return f"node {self.id} ({machine}{phase}{reason})"
+
+
+def gpu_counts(machines: Mapping[str, Values], among: Sequence[str]) -> dict[str, int]:
+    """0 where epc does not say."""
+    return {each: machines.get(each, {}).get("gpu_count") or 0 for each in among}
 
 
 def list_nodes(api: KceApi, cluster_id: str) -> list[Node]:

@@ -22,7 +22,7 @@ from ..._nodes.health import Member, gate
 from ..machine.driver import SHOW_SECONDS, MachineDriver
 from ..machine.model import STOPPED, machine_label
 from ..machine.preflight import Need, preflight
-from ..node.model import Node, list_nodes, trusted_nodes
+from ..node.model import Node, gpu_counts, list_nodes, trusted_nodes
 from .journal import Journal
 from .model import CLOSE, DONE, FORGET, LEAVING, OPEN, PURPOSE, RETURNING, SOFTWARE, Repair, Seen
 
@@ -70,7 +70,10 @@ class RepairDriver(MachineDriver):
     def work(self, plan: Plan) -> Work:
         if "repair" in plan.details:
             self.repair = Repair(**plan.details["repair"])
-        return Work(plan, self, (KubeDriver(self.kube),) if self.kube else ())
+        return Work(plan, self, (KubeDriver(self.kube, self.gpus_of),) if self.kube else ())
+
+    def gpus_of(self, machines: Sequence[str]) -> dict[str, int]:
+        return gpu_counts(self.journal.site.held(self.neighbours or machines), machines)
 
     def unnamed_nodes(self) -> list[Node]:
         """A node may not show its machine until it runs."""

@@ -28,14 +28,15 @@ INSTALL_FIELDS = tuple(
     replace(field, doc=_FOR_REINSTALL[field.name]) for field in TEMPLATE if field.name in _FOR_REINSTALL
 )
 
+NODES = Field(
+    "nodes",
+    StrList(most=1000, blank_is_omitted=False),
+    "The nodes, each by its ID or Kubernetes name, or its machine's ID, host name, serial number or address.",
+    aliases=("instance_ids",),
+)
 REPAIR_FIELDS = (
     CLUSTER,
-    Field(
-        "nodes",
-        StrList(most=1000, blank_is_omitted=False),
-        "The nodes, each by its ID or Kubernetes name, or its machine's ID, host name, serial number or address.",
-        aliases=("instance_ids",),
-    ),
+    NODES,
     Field("group", TEXT, "All members of this group, in place of O(nodes). With O(image_id), those on another image."),
     Field(
         "reinstall",

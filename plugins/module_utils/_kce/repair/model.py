@@ -44,6 +44,7 @@ class Seen:
     node: Node | None
     kube: KubeNode | None = None
     earlier: Repair | None = None  # of a task that did not finish
+    lacks_gpus: bool = False
 
     @property
     def unfinished(self) -> Repair | None:

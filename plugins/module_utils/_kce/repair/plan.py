@@ -14,7 +14,6 @@ from ..._core.engine.plan import Check, Plan, Step
 from ..._core.errors import Problems, Refused
 from ..._core.schema.fields import Options, Values, stated
 from ..._core.schema.options import at_most_one
-from ..._core.words import counted, listed
 from ..._kube.drain import DrainPreview
 from ..._kube.labels import ours, plan_relabel
 from ..._kube.model import KubeNode
@@ -99,9 +98,7 @@ def plan_forgetting(machine: str) -> Plan:
 
 
 def with_pods(plan: Plan, preview: DrainPreview) -> Plan:
-    words = [f"evicts {counted(len(preview.pods), 'pod')}"] if preview.pods else []
-    words += [f"loses {listed(preview.lost)}, or their data"] if preview.lost else []
-    fates = tuple(replace(fate, note="; ".join(words)) for fate in plan.fates)
+    fates = tuple(replace(fate, note=preview.in_words) for fate in plan.fates)
     return replace(plan, fates=fates, notes=(*plan.notes, *preview.notes))
 
 
@@ -288,7 +285,7 @@ def _plan_steps(
     """The rollout's steps around `take`, less those in Kubernetes that the node shows to be done."""
     live, kept = seen.kube, repair.kubernetes if repair else None
     old_boot = (kept or {}).get("boot_id")
-    back = not take and live and not live.down and live.boot_id != old_boot
+    back = not take and live and not live.down and live.boot_id != old_boot and not seen.lacks_gpus
     needed = {
         "Wait": kept is not None and not back,
         "Uncordon": bool(live and (live.cordoned_for == PURPOSE or (kube.rules and not live.cordoned))),

@@ -17,6 +17,7 @@ from ..._core.schema.nesting import Nesting
 from ..._kube.api import KubeApi
 from ..._kube.drain import preview_drain
 from ..._kube.fields import drain_rules
+from ..._kube.gpus import missing_gpus
 from ..._nodes.rollout import Pace, Rollout
 from ..client.api import KceApi
 from ..client.connection import CONNECTION
@@ -83,6 +84,8 @@ def _batches(driver: RepairDriver, works: Sequence[Work], batch_size: int) -> li
 
 def _work(options: KceEpcNodeRepairOptions, driver: RepairDriver) -> Work:
     seen, kube, rules = driver.observe(), driver.kube, drain_rules(options)
+    if kube and seen.unfinished:  # only here: a group must be able to end this repair, and then swap the machine
+        seen = replace(seen, lacks_gpus=bool(missing_gpus(kube, driver.gpus_of([seen.machine]))))
     plan = plan_repair(options, driver.cluster.id, seen)
     if kube and rules and seen.node and plan.fates:
         preview = preview_drain(kube, [seen.machine], rules, [seen.machine] if seen.node.running else [])

@@ -8,12 +8,13 @@ from ...._core.documents import Document
 from ...._core.engine.plan import Step
 from ...._kube.api import KubeApi
 from ...._kube.driver import KubeDriver
+from ...node.model import gpu_counts
 from ..model import Group
 
 
 class GroupKubeDriver(KubeDriver):
     def __init__(self, group: Group, api: KubeApi) -> None:
-        super().__init__(api)
+        super().__init__(api, lambda machines: gpu_counts(group.look_at_machines(), machines))
         self.group = group
 
     def send(self, step: Step) -> Document:
@@ -26,3 +27,6 @@ class GroupKubeDriver(KubeDriver):
 
     def check_new_members_ready(self) -> list[str]:
         return self.check_ready(self._new_machines())[:1]
+
+    def check_new_members_gpus(self) -> list[str]:
+        return self.check_gpus(self._new_machines())

@@ -11,8 +11,10 @@ from ...._core.engine.jobs import InProgress, Job, look_for
 from ...._core.engine.plan import Step
 from ...._core.errors import CloudError, Failure, Outdated, Refused, TimedOut, Unreachable, Unusable
 from ...._core.words import listed, n_nodes
+from ...._kube.api import KubeApi
+from ...._kube.gpus import awaited_gpus
 from ...._nodes.health import gate
-from ...node.model import Node
+from ...node.model import Node, gpu_counts
 from ..drift import IN_KUBERNETES, differences
 from ..model import APPEAR_SECONDS, Group
 from ..notes import KEPT, REPLACED, RIGHTS, NotedList, Notes
@@ -203,7 +205,16 @@ class NodeDriver(GroupDriver):
             group.fail_if_unwell({node.id for node in group.going})
         kube = group.kube.by_machine() if group.kube else None
         members = [node.member(machines, kube) for node in nodes if not node.leaving]
+        if surge and group.kube and (lacking := self._successors_lacking_gpus(group.kube, len(batch))):
+            return lacking
         return gate(members, batch, size, max_unavailable, surge=surge)
+
+    def _successors_lacking_gpus(self, kube: KubeApi, count: int) -> list[str]:
+        """A rerun cannot know which are successors, and takes the newest that came after all those that go."""
+        going = self.group.going
+        newest = sorted((node for node in self.group.look() if not node.leaving), key=lambda node: node.age_rank)[::-1]
+        successors = [node.instance_id for node in newest[:count] if all(node.created > each.created for each in going)]
+        return awaited_gpus(kube, gpu_counts(self.group.machines, successors))
 
     def _remaining(self, node_ids: Sequence[str]) -> list[Node]:
         self.group.look()
