@@ -44,6 +44,7 @@
             answers:
               count: "{{ epc_scale_count | default(none) }}"
               force: "{{ epc_scale_force if epc_scale_force | default('') not in ['', none] else true if only_sizes | bool else none }}"
+              roll_nodes: "{{ false if declared.roll_nodes is defined else none }}" # a count is no consent to a roll
               delete_instances: "{{ epc_scale_delete_instances | default(none) }}"
       always:
         - name: Report the outcome

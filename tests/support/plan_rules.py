@@ -38,6 +38,8 @@ DRIVERS = {
     "machines": "_kce.group.driver.nodes.NodeDriver",
     "machines of group": "_kce.group.driver.machines.GroupMachineDriver",
     "machines of machines": "_kce.group.driver.machines.GroupMachineDriver",
+    "nodes of group": "_kce.roll.driver.RollDriver _kce.repair.driver.RepairDriver",
+    "nodes of machines": "_kce.roll.driver.RollDriver _kce.repair.driver.RepairDriver",
     "machine": "_kce.machine.driver.HostDriver _kce.repair.driver.RepairDriver",
     "Kubernetes": "_kce.group.driver.kubernetes.GroupKubeDriver",
     "nodes": "",

@@ -73,6 +73,14 @@ class GroupDrain(TypedDict, total=False):
     ignore_daemonsets: bool
 
 
+class GroupRollout(TypedDict, total=False):
+    max_surge: dict[str, Any]
+    max_unavailable: dict[str, Any]
+    soak: int
+    max_nodes: int
+    health_urls: list[str]
+
+
 class GroupOptions(TypedDict, total=False):
     cluster: str
     name: str
@@ -111,6 +119,8 @@ class GroupOptions(TypedDict, total=False):
     components: list[str]
     kubeconfig: dict[str, Any]
     drain: GroupDrain
+    roll_nodes: bool
+    rollout: GroupRollout
     purge_labels: bool
     purge_taints: bool
     reinstall: bool
@@ -189,6 +199,8 @@ class KceEpcNodeSetOptions(Connection, PlanOptions, total=False):
     groups: list[GroupOptions]
     kubeconfig: dict[str, Any]
     drain: GroupDrain
+    roll_nodes: bool
+    rollout: GroupRollout
     state: str
     force: bool
     wait: bool

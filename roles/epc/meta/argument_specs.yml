@@ -27,6 +27,15 @@ argument_specs:
           is consent to stop pods without evicting them. It serves every group that has none
           of its own. A dictionary.
         type: raw
+      epc_roll_nodes:
+        description: Whether to bring every outdated node to the declaration, in the same
+          plan. This is consent to drain those nodes, and to reinstall or replace them. V(false)
+          when omitted. It serves every group that has none of its own. True or false.
+        type: raw
+      epc_rollout:
+        description: The pace of C(roll_nodes), and what must hold before the next node goes.
+          It serves every group, and a sub-option that a group sets wins. A dictionary.
+        type: raw
       epc_state:
         description: Whether it should exist.
         type: str

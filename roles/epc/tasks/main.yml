@@ -5,6 +5,8 @@
     groups: "{{ epc_node_groups | default([], true) }}"
     kubeconfig: "{{ epc_kubeconfig if epc_kubeconfig != none else omit }}"
     drain: "{{ epc_drain if epc_drain != none else omit }}"
+    roll_nodes: "{{ epc_roll_nodes if epc_roll_nodes != none else omit }}"
+    rollout: "{{ epc_rollout if epc_rollout != none else omit }}"
     state: "{{ epc_state }}"
     force: "{{ epc_force }}"
     wait_timeout: "{{ epc_wait_timeout if epc_wait_timeout != none else omit }}"

@@ -179,5 +179,6 @@ def test_no_option_is_missing_from_these_tables():
     elsewhere |= {"buy_with", *ONLY_THROUGH_EPC}
     elsewhere |= {"replace", "kubeconfig", "drain"}  # test_swap.py and tests/kubernetes
     elsewhere |= {"cloud_notes", "remove_control_plane"}  # test_notes.py and test_group_losses.py
+    elsewhere |= {"roll_nodes", "rollout"}  # test_roll.py
     options, connection = ({field.name for field in task_of(name).fields} for name in ("kce_epc_nodes", "kce_doctor"))
     assert set(OTHER_TEMPLATE) == options - connection - steering - elsewhere - of_plans

@@ -1,7 +1,5 @@
 """What a group may lose, on whose word, and what it says about it."""
 
-import re
-
 import pytest
 
 from support.kubernetes import stand_in
@@ -202,24 +200,3 @@ def test_a_plan_gives_each_machine_a_line_with_its_name_and_address(two):
 def test_a_growth_takes_one_more_line_for_each_machine(cloud):
     texts = [cloud.changed(NODES, EPC, count=count, check=True)["plan"]["text"] for count in (2, 10)]
     assert texts[1].count("\n") - texts[0].count("\n") == 8
-
-
-@pytest.mark.parametrize(
-    ("options", "words"),
-    [
-        ({"image_id": "img-2"}, ["image_id is img-1, and img-2 is declared", "epc_repair_image_id=img-2"]),
-        ({"raid": "Raid5"}, ["raid is Raid1, and Raid5 is declared", "Set replace: ["]),
-        ({"labels": {"a": "b"}}, ['{"a": "b"} is declared', "Give kubeconfig"]),
-    ],
-)
-def test_drift_gives_both_values_and_what_mends_it(two, options, words):
-    (warning,) = two.ok(NODES, BUY, options, count=2)["warnings"]
-    assert [each for each in (*words, two.members("train")[0]["Name"]) if each not in warning] == []
-
-
-@pytest.mark.parametrize("change", [{"image_id": "img-2"}, {"ssh_key_id": "key-2"}], ids=str)
-def test_the_command_that_drift_gives_mends_it(two, change):
-    group = BUY | change | {"count": 2}
-    answers = dict(re.findall(r"epc_repair_(\w+)=([^ ']+)", two.ok(NODES, group).warned))
-    two.changed("kce_epc_node_repair", answers, cluster="demo", node_groups=[group], drain=False)
-    assert two.ok(NODES, group)["drift"] == []

@@ -106,7 +106,7 @@ def test_growing_with_a_newer_image_reports_the_old_members_as_drift(cloud):
     result = cloud.converge("kce_epc_nodes", BUY, count=6, image_id="img-2")
     assert len(cloud.kingsoft.bought) == 6
     assert [node["differences"] for node in result["drift"]] == [{"image_id": {"live": "img-1", "wanted": "img-2"}}] * 4
-    assert "on 4 nodes, image_id is img-1" in result.warned
+    assert "4 nodes are outdated in image_id" in result["plan"]["text"]
 
 
 def test_a_set_plans_every_group_before_it_buys_and_adds_before_it_removes(cloud):

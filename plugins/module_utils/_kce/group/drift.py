@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..._core.schema.compare import Difference, compare, unreadable
 from ..._core.schema.fields import Change, Values, by_name
-from ..._core.words import listed, n_nodes
+from ..._nodes.outdated import HOW_TO_ROLL, Comparison, Mismatch, OutdatedNode, Remedy
 from ..node.model import Node
 from .fields import TEMPLATE
 
@@ -17,15 +16,22 @@ if TYPE_CHECKING:
     from ..options import GroupOptions
 
 IN_KUBERNETES = ("labels", "taints")
+DRIVER = "gpu_image_driver_id"
 # kce2 may only repeat what a node was joined with. epc knows the machine itself, under these names.
 _ON_MACHINE = {
     **{name: name for name in ("image_id", "ssh_key_id", "raid", "network_interface_mode", "charge_type")},
+    **{name: name for name in ("instance_type", "availability_zone", "subnet_id")},
     **{name: name for name in ("project_id", "roce_cluster", "storage_roce_cluster")},
-    "gpu_image_driver_id": "gpu_driver",
+    DRIVER: "gpu_driver",
 }
-_COMPARED = tuple(replace(field, change=Change.NEVER) if field.name in _ON_MACHINE else field for field in TEMPLATE)
+_OF_THE_PURCHASE = ("instance_name", "purchase_time")  # they say nothing of a running node
+_CHANGES = dict.fromkeys(_ON_MACHINE, Change.NEVER) | dict.fromkeys(_OF_THE_PURCHASE, Change.UNREADABLE)
+_COMPARED = tuple(replace(field, change=_CHANGES.get(field.name, field.change)) for field in TEMPLATE)
 _KINDS = {name: field.kind for name, field in by_name(TEMPLATE).items()}
-_BY_REINSTALL = ("image_id", "gpu_image_driver_id", "ssh_key_id")
+_BY_REINSTALL = (
+    *("image_id", DRIVER, "ssh_key_id", "series", "bond_name", "data_disks", "security_group_id"),
+    *("pre_user_script", "post_user_script", "name"),
+)
 
 Machines = Mapping[str, Values]
 
@@ -42,10 +48,14 @@ def _hidden(difference: Difference) -> bool:
     return not difference.live and of_hardware
 
 
-def differences(wanted: GroupOptions, node: Node, machines: Machines) -> list[Difference]:
+def _judged_by_kubernetes(wanted: GroupOptions, difference: Difference) -> bool:
     """With a kubeconfig, labels and taints are held against Kubernetes, since kce2 may report those of the order."""
-    found = (each for each in _compared(wanted, node, machines) if not _hidden(each))
-    return [each for each in found if not ("kubeconfig" in wanted and each.option in IN_KUBERNETES)]
+    return "kubeconfig" in wanted and difference.option in IN_KUBERNETES
+
+
+def differences(wanted: GroupOptions, node: Node, machines: Machines) -> list[Difference]:
+    found = _compared(wanted, node, machines)
+    return [each for each in found if not (_hidden(each) or _judged_by_kubernetes(wanted, each))]
 
 
 def unverified(wanted: GroupOptions, members: Sequence[Node], machines: Machines) -> list[str]:
@@ -54,53 +64,60 @@ def unverified(wanted: GroupOptions, members: Sequence[Node], machines: Machines
     return [*unreadable(_COMPARED if running else TEMPLATE, wanted), *sorted(hidden)]
 
 
-def drift(wanted: GroupOptions, members: Sequence[Node], machines: Machines) -> list[Values]:
-    drifted = []
-    for node in (each for each in members if each.running):
-        found = {}
-        for each in differences(wanted, node, machines):
-            live, declared = each.field.kind.contrast(each.live, each.wanted)
-            found[each.path] = {"live": live, "wanted": declared}
+def remedy_for(path: str) -> Remedy:
+    option = path.partition(".")[0]
+    return "in_place" if option in IN_KUBERNETES else "reinstall" if option in _BY_REINSTALL else "replace"
+
+
+def compare_members(wanted: GroupOptions, members: Sequence[Node], machines: Machines) -> Comparison:
+    """Nodes that are on their way in or out are not judged."""
+    settled = [node for node in members if node.instance_id and not node.busy]
+    never_shown = unreadable(_COMPARED, wanted) if settled else []
+    unknown = {path: "Kingsoft does not report it" for path in never_shown if path not in _OF_THE_PURCHASE}
+    outdated = []
+    for node in settled:
+        differs, machine = {}, machines.get(node.instance_id)
+        for each in _compared(wanted, node, machines):
+            # If neither the order nor the machine names a driver, Kingsoft installed none.
+            if _hidden(each) and not (machine and each.option == DRIVER):
+                unknown.setdefault(each.path, _why_unknown(machine))
+            elif not _judged_by_kubernetes(wanted, each):
+                differs[each.path] = Mismatch(*each.field.kind.contrast(each.live, each.wanted), remedy_for(each.path))
+        for name in sorted(_ON_MACHINE.keys() & wanted.keys() - differs.keys()):
+            if not (machine and machine.get(_ON_MACHINE[name])):
+                unknown.setdefault(name, _why_unknown(machine))
         if node.group != wanted.get("name", node.group):
-            found["name"] = {"live": node.group, "wanted": wanted["name"]}
-        if found:
-            drifted.append({"id": node.id, "instance_id": node.instance_id or None, "differences": found})
-    return drifted
+            differs["name"] = Mismatch(node.group, wanted["name"], remedy_for("name"))
+        if differs:
+            outdated.append(OutdatedNode(node.name, node.instance_id, differs))
+    return Comparison(outdated, unknown)
 
 
-def drift_in_words(wanted: GroupOptions, drifted: Sequence[Values], members: Sequence[Node]) -> Iterator[str]:
-    """A sentence for each difference, with all the nodes that have it, and how to mend it."""
-    nodes = {node.id: node for node in members}
-    alike: dict[tuple[str, str], list[Node]] = {}
-    for entry in drifted:
-        for path, values in entry["differences"].items():
-            alike.setdefault((path, _contrast(path, values)), []).append(nodes[entry["id"]])
-    for (path, contrast), found in alike.items():
-        names = listed([f"{node.name} ({node.instance_id})" for node in found])
-        yield f"on {n_nodes(len(found))}, {contrast}: {names}. {_remedy(wanted, path, found)}"
+def _why_unknown(machine: Values | None) -> str:
+    if machine:
+        return "Kingsoft does not report it"
+    return "epc does not list the machine; allow epc:DescribeEpcs, and set project_ids if it is in another project"
 
 
-def _contrast(path: str, values: Values) -> str:
-    if path == "name":
-        return f"the label of group {values['wanted']} is missing"
-    if path.endswith("_script"):
-        return f"{path} is not the declared one"
-    live, declared = (
-        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for value in (values["live"], values["wanted"])
-    )
-    return f"{path} is {live}, and {declared} is declared"
+def as_drift(comparison: Comparison, members: Sequence[Node]) -> list[Values]:
+    """The outdated nodes in the form of the return value `drift`."""
+    node_ids = {node.instance_id: node.id for node in members}
+    return [
+        {"id": node_ids[node.instance_id], "instance_id": node.instance_id, "differences": node.view()["differs"]}
+        for node in comparison.outdated
+    ]
 
 
-def _remedy(wanted: GroupOptions, path: str, nodes: Sequence[Node]) -> str:
-    option, machines = path.partition(".")[0], ",".join(node.instance_id for node in nodes)
-    if option in IN_KUBERNETES:
-        return "Give kubeconfig, and a rerun sets them."
-    if option in _BY_REINSTALL:
-        answers = f"epc_repair_nodes={machines} epc_repair_reinstall=true epc_repair_{option}={dict(wanted)[option]}"
+def advice(paths: Iterable[str]) -> str:
+    """How to mend differences in these options."""
+    remedies = {path: remedy_for(path) for path in paths}
+    if hardware := [path for path, remedy in remedies.items() if remedy == "replace"]:
         return (
-            f"A reinstall mends that, and wipes them: ansible-playbook cncloud.k8s.epc_repair -e @FILE -e '{answers}'"
+            f"Only a new machine mends {', '.join(hardware)}. To swap them for new ones, set roll_nodes: true, "
+            "rollout.max_surge and delete_instances. Or correct the declaration."
         )
-    if "instance_ids" in wanted:
-        return "Kingsoft cannot change that on a node. Correct the declaration, or remove them and join them again."
-    return f"Only new machines mend that. Set replace: [{machines}], force: true and delete_instances on the group."
+    return HOW_TO_ROLL if "reinstall" in remedies.values() else "Give kubeconfig, and a rerun sets that in place."
+
+
+def in_one_line(comparison: Comparison) -> list[str]:
+    return comparison.notes(advice(path for node in comparison.outdated for path in node.differs))

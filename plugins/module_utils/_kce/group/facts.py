@@ -13,7 +13,6 @@ from ..._kube.fields import drain_rules
 from ..._kube.labels import Relabel, preview_relabel
 from ..._kube.nodes import left_cordoned
 from ..client.probing import check_removable, settle_encoding
-from .drift import drift, drift_in_words
 from .model import REMOVAL, Group
 from .moves import Holdings, Moves
 from .notes import KEPT, RIGHTS
@@ -39,11 +38,7 @@ def gather_facts(group: Group, held: Holdings, moves: Moves) -> Facts:
     if moves.added or moves.remove:
         settle_encoding(site.api, site.cluster.id, nodes.by_id)
         check_removable(site.api, site.cluster.id, {node.id: node.instance_id for node in moves.remove})
-    if wanted["state"] == "present":
-        going = {node.id for node in moves.remove}
-        staying = [node for node in held.members if node.id not in going]
-        warnings += drift_in_words(wanted, drift(wanted, staying, held.machines), staying)
-    elif group.by_count and "subnet_id" in wanted and group.sees_machines:
+    if wanted["state"] == "absent" and group.by_count and "subnet_id" in wanted and group.sees_machines:
         group.unjoined = [host["id"] for host in strays(group)]
     if group.sees_machines and group.notes.usable:
         group.notes.drop(KEPT, group.notes.read(KEPT) - held.machines.keys())

@@ -13,6 +13,7 @@ from ..._core.schema.fields import Change, Field, Kind, Values
 from ..._core.schema.scalars import BOOL, ID, TEXT, Bool, Choice, Int, Password, Pattern, Script, Text, open_choice
 from ..._kube.fields import DRAIN, KUBECONFIG
 from ..._kube.kinds import LABEL_KEY, LABEL_VALUE, Taints, taint_fields
+from ..._nodes.fields import ROLL_NODES, ROLLOUT
 
 GROUP_LABEL = "cncloud.k8s/group"
 CLUSTER = Field("cluster", TEXT, "The cluster's name or ID.", required=True)
@@ -307,6 +308,8 @@ GROUP_FIELDS = (
     *TEMPLATE,
     KUBECONFIG,
     DRAIN,
+    ROLL_NODES,
+    ROLLOUT,
     Field(
         "purge_labels",
         BOOL,
@@ -322,7 +325,7 @@ GROUP_FIELDS = (
     Field(
         "reinstall",
         BOOL,
-        "Consent to wipe the machines in O(instance_ids) as they join. Members are never reinstalled.",
+        "Consent to wipe the machines in O(instance_ids) as they join. Only O(roll_nodes) reinstalls members.",
         default=False,
     ),
     Field(

@@ -56,6 +56,7 @@ class Group:
         self.unjoined: list[str] = []  # machines that were bought for it, and that a failure left outside
         self.bought: dict[int, str] = {}  # by slot: the machines that this task bought through epc
         self.going: Sequence[Node] = ()  # the members that this task removes
+        self.mending: Collection[str] = ()  # the IDs of those that it reinstalls, and that may have failed
         self.named_for_swap: dict[str, Node] = {}  # the members that `replace` gives by name
         self.notes = Notes(site, self.name, enabled=wanted.get("cloud_notes", True))
         self.kept = NotedList(self.notes, KEPT)
@@ -166,7 +167,7 @@ class Group:
 
     def fail_if_unwell(self, going: Collection[str], refused: Sequence[str] = ()) -> None:
         """`going` are the IDs of nodes that are being removed, and so may have failed."""
-        staying = [node for node in self.members if node.id not in going]
+        staying = [node for node in self.members if node.id not in going and node.id not in self.mending]
         failed = [str(node) for node in staying if node.failed]
         if not (failed or refused):
             return

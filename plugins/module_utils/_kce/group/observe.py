@@ -15,14 +15,14 @@ from .model import APPEAR_SECONDS, LIST_SECONDS, OLD_SECONDS, Group
 from .moves import Holdings, Moves, choose_moves
 
 
-def observe(group: Group) -> Job[tuple[Holdings, Moves]]:
+def observe(group: Group, with_swaps: Callable[[Holdings], Holdings]) -> Job[tuple[Holdings, Moves]]:
     while True:
         yield from wait_for_earlier_operations(group.run, lambda: _order_arriving(group))
         shown = yield from _within(group, APPEAR_SECONDS, lambda: not _unaccounted(group))
         if not (shown and (yield from _within(group, LIST_SECONDS, lambda: _purchase_listed(group)))):
             raise group.unknown_outcome("An earlier run placed an order")
         yield from wait_for_earlier_operations(group.run, lambda: _under_way(group))
-        held = _holdings(group)
+        held = with_swaps(_holdings(group))
         moves = choose_moves(group.wanted, held)
         if not moves.bought or not strays(group):
             _refuse_to_build_on_failures(group, held, moves)

@@ -8,8 +8,9 @@ from ..._core.engine.driver import Work
 from ..._core.errors import Failure
 from ..._core.schema.fields import Values
 from ..._core.words import listed
+from ..._nodes.outdated import Comparison
 from ..node.model import Node
-from .drift import drift, drift_in_words, unverified
+from .drift import as_drift, compare_members, in_one_line, unverified
 from .model import Group
 from .moves import Moves
 
@@ -31,10 +32,12 @@ def report(group: Group, moves: Moves, work: Work | None) -> Values:
     gone_ids = {node.id for node in gone}
     members = sorted((node for node in group.members if node.id not in gone_ids), key=lambda node: node.created)
     present = wanted["state"] == "present"
-    drifted = drift(wanted, members, group.machines) if present else []
-    # The plan has named the older members.
-    for sentence in drift_in_words(wanted, [each for each in drifted if each["id"] not in group.older], members):
-        group.run.warn(f"{group.target}: {sentence}")
+    rolls = wanted.get("roll_nodes")
+    judged = group.members if rolls and work and work.previewed else members  # a preview shows what it would swap
+    comparison = compare_members(wanted, judged if present else [], group.machines)
+    newer = {node.instance_id for node in members if not (rolls or node.id in group.older)}  # the plan named the rest
+    for line in in_one_line(Comparison([node for node in comparison.outdated if node.instance_id in newer])):
+        group.run.warn(f"{group.target}: {line}")
     if group.unconfirmed:
         group.run.warn(
             f"{group.target}: epc does not show {listed(group.unconfirmed)}, so their release is not confirmed. "
@@ -47,7 +50,8 @@ def report(group: Group, moves: Moves, work: Work | None) -> Values:
         retained += [*(node.instance_id for node in gone if node.instance_id), *moves.discard]
     return {
         "nodes": [node.view() for node in members],
-        "drift": drifted,
+        **comparison.view(),
+        "drift": as_drift(comparison, judged),
         "retained_instance_ids": list(dict.fromkeys(retained)),
         "unconfirmed_instance_ids": group.unconfirmed,
         "unverified": unverified(wanted, members, group.machines) if present else [],

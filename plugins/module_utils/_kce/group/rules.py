@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..._core.errors import Problems, Refused
 from ..._core.schema.options import at_most_one, require
 from ..._kube.fields import drain_rules
+from ..._nodes.fields import budget_of
 from .fields import GROUP_LABEL, TEMPLATE
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ def checked(wanted: GroupOptions) -> GroupOptions:
             require(wanted, needed, "when instance_ids is not given")
     with problems:
         drain_rules(wanted)
+    with problems:
+        budget_of(wanted, 1, default_surge=0)
     problems.add(*_contradictions(wanted), *_way_of_buying(wanted))
     problems.refuse()
     return wanted

@@ -20,6 +20,8 @@ from ..._core.words import listed, look_alikes
 from ..._kube.api import KubeApi
 from ..._kube.drain import back_in_service
 from ..._kube.fields import DRAIN, KUBECONFIG
+from ..._nodes.fields import ROLL_NODES, ROLLOUT
+from ..._nodes.outdated import Comparison
 from ..client.api import KceApi
 from ..client.connection import CONNECTION
 from ..client.kubernetes import connect
@@ -27,6 +29,7 @@ from ..cluster.model import Cluster, find_cluster, list_clusters, no_cluster, re
 from ..machine.checks import check_joinable
 from ..repair.driver import with_what_is_left
 from ..repair.recovery_tasks import Recovery
+from ..roll.tasks import Rolling
 from .driver.kubernetes import GroupKubeDriver
 from .driver.machines import GroupMachineDriver
 from .driver.nodes import NodeDriver
@@ -48,8 +51,9 @@ if TYPE_CHECKING:
 class Item:
     """A group on its way through the task."""
 
-    def __init__(self, group: Group) -> None:
+    def __init__(self, group: Group, options: Options) -> None:
         self.group, self.recovery, self.moves = group, Recovery(group), Moves()
+        self.rolling = Rolling(group, self.recovery, options)
         self.work: Work | None = None
 
     def prepare(self, *, in_set: bool) -> Job[None]:
@@ -57,8 +61,8 @@ class Item:
         group.read_journals()
         yield from wait_for_earlier_releases(group)
         yield from self.recovery.before_planning()
-        held, self.moves = yield from observe(group)
-        self.recovery.after_planning(self.moves.lost)
+        held, self.moves = yield from observe(group, self.rolling.with_swaps)
+        self.recovery.after_planning(self.moves.lost, self.rolling.choice.reinstall)
         group.going = self.moves.remove
         group.unreleased = [each for each in group.unreleased if each not in self.moves.discard]  # asked for again
         plan = plan_group(group.wanted, held, self.moves, gather_facts(group, held, self.moves))
@@ -66,7 +70,12 @@ class Item:
         if group.kube:
             others.append(GroupKubeDriver(group, group.kube))
         section = (str(group.target),) if in_set else ()
-        self.work = Work(replace(plan, section=section), NodeDriver(group), tuple(others))
+        plan = self.rolling.planned(replace(plan, section=section), held, self.moves)
+        self.work = Work(plan, NodeDriver(group), tuple(others))
+
+    @property
+    def changed(self) -> bool:
+        return any(work.changed for work in (self.work, *self.recovery.last, self.rolling.work) if work)
 
     def report(self) -> Values:
         return report(self.group, self.moves, self.work)
@@ -80,7 +89,7 @@ def _items(api: KceApi, cluster: Cluster, declared: Sequence[GroupOptions], opti
         key = json.dumps(wanted.get("kubeconfig"), sort_keys=True)
         if "kubeconfig" in wanted and key not in clients:
             clients[key] = connect(api.run, {**options, "kubeconfig": wanted["kubeconfig"]})
-        items.append(Item(Group(site, wanted, clients.get(key))))
+        items.append(Item(Group(site, wanted, clients.get(key)), options))
     return items
 
 
@@ -100,6 +109,8 @@ def _converge(run: Run, items: Sequence[Item], *, in_set: bool) -> None:
         raise failure.reworded("\n".join(sentences)) if sentences[1:] else failure from None
     if leftovers := [sentence for item in items for sentence in still_billing(item.group, item.moves)]:
         raise Failure("\n".join(leftovers))
+    if outdated := [sentence for item in items for sentence in item.rolling.left_outdated()]:
+        raise (Refused if run.wrote_at is None else Failure)("\n".join(outdated))
 
 
 def _carry_out(run: Run, items: Sequence[Item]) -> None:
@@ -109,12 +120,15 @@ def _carry_out(run: Run, items: Sequence[Item]) -> None:
         stage = 0 if not item.moves.lost else 1 if item.moves.added else 2
         stages[stage] += [item.work] if item.work else []
     repairs = [work for item in items for work in item.recovery.last]
+    first = [work for item in items for work in item.recovery.first]
+    rolls = [[item.rolling.work] for item in items if item.rolling.work]  # one by one, so that a bad image stops at one
     try:
-        execute(run, [[work for item in items for work in item.recovery.first], *stages, repairs], len(items))
+        execute(run, [first, *stages, repairs, *rolls], max(len(items), len(repairs)))
     except Failure as failure:
         run.refresh()
         if left := " ".join(filter(None, map(_uncordon_what_stays, items))):
             raise failure.reworded(f"{failure} {left}") from None
+        repairs += [work for item in items for work in item.rolling.cut_short()]
         raise with_what_is_left(run, failure, repairs) from None
     for item in items:
         item.recovery.finish()
@@ -184,6 +198,7 @@ def _nothing_to_do_without(api: KceApi, cluster: str) -> None:
 def _manage_group(run: Run, options: KceEpcNodesOptions) -> None:
     wanted, api = checked(options), KceApi(run, options)
     run.result.update(nodes=[], drift=[], retained_instance_ids=[], unconfirmed_instance_ids=[], unverified=[])
+    run.result.update(Comparison().view())
     if options["state"] == "absent" and find_cluster(api, options["cluster"]) is None:
         return _nothing_to_do_without(api, options["cluster"])
     cluster = require_cluster(api, options["cluster"])
@@ -196,11 +211,12 @@ def _manage_group(run: Run, options: KceEpcNodesOptions) -> None:
 
 
 def _declared_groups(options: KceEpcNodeSetOptions) -> list[GroupOptions]:
-    shared = {name: value for name, value in options.items() if name in (KUBECONFIG.name, DRAIN.name)}
+    shared = {name: value for name, value in options.items() if name in (KUBECONFIG.name, DRAIN.name, ROLL_NODES.name)}
     declared, problems = [], Problems()
     for index, item in enumerate(options["groups"]):
+        pace = {"rollout": rollout} if (rollout := options.get("rollout", {}) | item.get("rollout", {})) else {}
         try:
-            declared.append(checked(cast("GroupOptions", {**shared, **inherit(item, options)})))
+            declared.append(checked(cast("GroupOptions", {**shared, **inherit(item, options), **pace})))
         except Refused as refusal:
             problems.add(f"groups[{index}]: {refusal}")
         if item.get("cluster", options["cluster"]) != options["cluster"]:
@@ -240,8 +256,7 @@ def _manage_set(run: Run, options: KceEpcNodeSetOptions) -> None:
         return _converge(run, items, in_set=True)
     finally:
         run.result["groups"] = [
-            {"name": item.group.name or None, "changed": bool(item.work and item.work.changed), **item.report()}
-            for item in items
+            {"name": item.group.name or None, "changed": item.changed, **item.report()} for item in items
         ]
 
 
@@ -257,6 +272,8 @@ EPC_NODE_SET = Task(
         ),
         replace(KUBECONFIG, doc=f"{KUBECONFIG.doc} It serves every group that has none of its own."),
         replace(DRAIN, doc=f"{DRAIN.doc} It serves every group that has none of its own."),
+        replace(ROLL_NODES, doc=f"{ROLL_NODES.doc} It serves every group that has none of its own."),
+        replace(ROLLOUT, doc=f"{ROLLOUT.doc} It serves every group, and a sub-option that a group sets wins."),
         STATE,
         force("Consent to remove nodes from any group, and to a new C(NoExecute) taint."),
         *WAITING,

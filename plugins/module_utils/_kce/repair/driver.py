@@ -19,14 +19,26 @@ from ..._kube.drain import back_in_service
 from ..._kube.driver import KubeDriver
 from ..._kube.nodes import left_cordoned, nodes_of
 from ..._nodes.health import Member, gate
+from ..client.api import KceApi
 from ..machine.driver import SHOW_SECONDS, MachineDriver
 from ..machine.model import STOPPED, machine_label
 from ..machine.preflight import Need, preflight
-from ..node.model import Node, gpu_counts, list_nodes, trusted_nodes
+from ..node.model import Node, gpu_counts, list_nodes
 from .journal import Journal
-from .model import CLOSE, DONE, FORGET, LEAVING, OPEN, PURPOSE, RETURNING, SOFTWARE, Repair, Seen
+from .model import CLOSE, DONE, FORGET, LEAVING, OPEN, PURPOSE, RETURNING, ROLL, Repair, Seen
 
 ACCEPTED = 200
+
+
+def appraise_installs(api: KceApi, works: Sequence[Work], appraisal: Appraisal) -> Appraisal:
+    """Kingsoft judges an image or a driver only once the node has left, so here a warning is enough to refuse."""
+    found = preflight(api, [Need(each) for work in works for each in work.plan.details.get("installs", ())])
+    for warning in found.warnings:
+        appraisal.findings.add(f"{warning} To try it all the same, set preflight: warn.")
+    for reason, checks in found.not_checked.items():
+        for what in checks:
+            appraisal.findings.skip(what, reason, asked=found.lookup_failed)
+    return appraisal
 
 
 class RepairDriver(MachineDriver):
@@ -48,19 +60,11 @@ class RepairDriver(MachineDriver):
         return Target("cluster", self.cluster.name, self.cluster.id)
 
     def appraise(self, works: Sequence[Work], *, prices: bool, checks: bool) -> Appraisal:
-        """The same machines come back, so the bill stays as it is.
-
-        Kingsoft judges an image or a driver only once the node has left, so here a warning is enough to refuse.
-        """
-        changing = [work.plan for work in works if checks and any(work.plan.after.get(name) for name in SOFTWARE)]
-        findings = preflight(self.api, [Need(plan.details["repair"]["settings"]) for plan in changing])
-        findings.problems += [f"{each} To try it all the same, set preflight: warn." for each in findings.warnings]
-        findings.warnings.clear()
-        return Appraisal(findings=findings)
+        """The same machines come back, so the bill stays as it is."""
+        return appraise_installs(self.api, works if checks else (), Appraisal())
 
     def node(self) -> Node | None:
-        nodes = trusted_nodes(self.api, self.cluster)
-        self.seen_node = next((node for node in nodes if node.instance_id == self.machine), None)
+        self.seen_node = self.journal.site.nodes().by_machine.get(self.machine)
         return self.seen_node
 
     def observe(self) -> Seen:
@@ -215,7 +219,9 @@ class RepairDriver(MachineDriver):
     def check_node_runs(self) -> list[str]:
         node = self.node()
         if node and node.failed:
-            raise TaskFailed(f"{node} did not come up. Rerun with reinstall: true, or replace it.")
+            rolled = self.repair and self.repair.task == ROLL
+            how = "to try it again, with the old values to roll back" if rolled else "with reinstall: true"
+            raise TaskFailed(f"{node} did not come up. Rerun {how}, or replace it.")
         return [] if node and node.running else [f"{node or f'the node of {self.machine}'} to run"]
 
 

@@ -6,13 +6,13 @@ noted in the cloud too.
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from ..._core.engine.jobs import Job
 from ..._core.engine.store import Format, StateFile
 from ..group.site import Site
-from .model import DONE, Repair
+from .model import DONE, ROLL, Repair
 from .notes import RepairNotes
 
 # Version 1 lacks the stage DONE, and the fields from `task` on.
@@ -67,6 +67,11 @@ class Journal:
         outside = self.site.held([machine for machine in repairs if machine not in joined])
         free = {machine for machine, host in outside.items() if host["cluster_id"] in (None, self.site.cluster.id)}
         return {machine: repair for machine, repair in repairs.items() if machine in joined or machine in free}
+
+    def rolled(self, machines: Iterable[str]) -> set[str]:
+        """Those that a roll has reinstalled, and that have not passed its last gate."""
+        repairs = {machine: self.repairs[machine] for machine in machines if machine in self.repairs}
+        return {machine for machine, repair in repairs.items() if (repair.task, repair.stage) == (ROLL, DONE)}
 
     def note(self, machine: str, repair: Repair) -> None:
         self.repairs[machine] = replace(repair, written=self._now())

@@ -12,6 +12,7 @@ from ..node.model import Node
 LEAVING, RETURNING, DONE = "leaving", "returning", "done"
 SCRIPTS = ("pre_user_script", "post_user_script")
 PURPOSE = "repair"
+ROLL = "roll"  # as a repair's `task`, and as an option of its plan: the machine gets all that its group declares
 SOFTWARE = ("image_id", "gpu_image_driver_id")
 OPEN, CLOSE, FORGET = "OpenNote", "CloseNote", "ForgetNote"  # steps that only keep the journal
 
@@ -26,7 +27,7 @@ class Repair:
     settings: Values = field(default_factory=dict)  # to join with, less the login
     # Our `labels` and `taints`, `cordoned` by the user, and the `boot_id` before. None without kubeconfig.
     kubernetes: Values | None = None
-    task: str = ""  # a digest of what was asked for
+    task: str = ""  # a digest of what was asked for, or ROLL
     written: float = 0.0
     in_cloud: bool = False  # whether other controllers can read it
     withheld: Values = field(default_factory=dict)  # a digest for each script that `settings` lack

@@ -25,8 +25,8 @@ from ..machine.model import CHANGING, RUNNING, STOPPED, machine_target
 from ..machine.plan import start_step, stop_step
 from ..node.model import Node
 from .fields import INSTALL_FIELDS
-from .model import CLOSE, DONE, FORGET, LEAVING, OPEN, PURPOSE, SOFTWARE, Repair, Seen
-from .settings import LOGIN, carried_over, declaration_of, installed, to_install
+from .model import CLOSE, DONE, FORGET, LEAVING, OPEN, PURPOSE, ROLL, SOFTWARE, Repair, Seen
+from .settings import LOGIN, as_declared, carried_over, declaration_of, installed, to_install
 
 NODE_RUNS = Check("node_runs", wait=True)
 NO_DRAIN = Kubernetes("needless", PURPOSE)
@@ -52,6 +52,8 @@ def check(options: Options) -> None:
 
 def task_of(options: Options) -> str:
     """What makes a run the rerun of another. A longer timeout, or another consent for the drain, changes nothing."""
+    if options.get(ROLL):
+        return ROLL
     asked = [sorted(options.get("nodes", [])), *(options.get(name) for name in ("group", "reinstall", *SOFTWARE))]
     return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12]
 
@@ -71,6 +73,14 @@ def plan_repair(options: Options, cluster_id: str, seen: Seen) -> Plan:
         _plan_reinstall(draft, options, cluster_id, seen)
     else:
         _plan_restart(draft, options, seen)
+    return _frozen(draft, options, seen)
+
+
+def plan_wipe(options: Options, cluster_id: str, seen: Seen) -> Plan:
+    """For a roll, which has found that the machine needs a reinstall."""
+    draft = Draft(machine_target(seen.machine))
+    _check_repairable(options, seen)
+    _plan_reinstall(draft, options, cluster_id, seen)
     return _frozen(draft, options, seen)
 
 
@@ -228,6 +238,8 @@ def _plan_reinstall(draft: Draft, options: Options, cluster_id: str, seen: Seen)
     if node and not (repair and repair.reinstall and node.failed):
         repair = replace(_new_repair(options, seen, node), settings=carried_over(seen, node))
     assert repair is not None
+    if options.get(ROLL) or (repair.task == ROLL and not options.keys() & {"nodes", "group"}):
+        repair = as_declared(options, seen, repair)
     settings = to_install(options, seen, repair)
     kept = {name: value for name, value in settings.items() if name not in LOGIN}
     repair = replace(repair, stage=LEAVING, settings=kept, withheld={})
@@ -244,6 +256,7 @@ def _plan_reinstall(draft: Draft, options: Options, cluster_id: str, seen: Seen)
     for name in SOFTWARE:
         if settings.get(name) != installed(seen, name):
             draft.update(name, installed(seen, name), settings.get(name))
+            draft.details["installs"] = [{name: settings[name] for name in SOFTWARE if name in settings}]
     draft.update("reinstalled", False, True, "wipes the machine's disks")
     draft.notes.append("Labels and annotations that others put on its node are lost.")
     draft.unverified += [name for name in (*LOGIN, "container") if name in settings]

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..._core.errors import Refused
 from ..._core.schema.fields import Options, Values, stated
 from ..._core.schema.options import require
 from ..._core.schema.scalars import Script
 from ..._kube.labels import OWNED_ANNOTATION, ours
 from ..._kube.model import KubeNode
-from ..group.fields import GROUP_LABEL
+from ..group.drift import IN_KUBERNETES
+from ..group.fields import GROUP_LABEL, TEMPLATE
 from ..machine.model import machine_target
 from ..node.model import Node
 from .fields import INSTALL_FIELDS
-from .model import SCRIPTS, SOFTWARE, Repair, Seen
+from .model import ROLL, SCRIPTS, SOFTWARE, Repair, Seen
 
 LOGIN = ("ssh_key_id", "password")
 _CARRIED_OVER = (
@@ -26,6 +29,10 @@ _CARRIED_OVER = (
     "post_user_script",
     "labels",
     "taints",
+)
+_OF_THE_JOIN = (
+    *(each.name for each in TEMPLATE if each.wire and not each.hardware and each.name not in IN_KUBERNETES),
+    "data_disks",
 )
 
 
@@ -61,11 +68,43 @@ def to_install(options: Options, seen: Seen, repair: Repair) -> Values:
         )
     has_disks = seen.node and (seen.node.settings["data_disks"] or (seen.host or {}).get("data_mount"))
     if has_disks and "data_disks" not in settings:
+        where = "by its group" if options.get(ROLL) else "here or by its group in node_groups"
         raise Refused(
-            f"data_disks: must be given to reinstall {seen.machine}, here or by its group in node_groups. "
+            f"data_disks: must be given to reinstall {seen.machine}, {where}. "
             "It has data disks, which would not be mounted again. To drop them, give an empty list."
         )
     return settings
+
+
+def as_declared(options: Options, seen: Seen, repair: Repair) -> Repair:
+    """For a roll. What the group omits stays as the node had it."""
+    (declared,), had = options["node_groups"], repair.settings
+    settings = had | {name: declared[name] for name in _OF_THE_JOIN if name in declared}
+    for name in (each for each in SCRIPTS if each in had and Script().same(settings[each], had[each])):
+        settings[name] = had[name]  # the declaration may give only its summary
+    if not declared.keys() & set(LOGIN) and (key := (seen.host or {}).get("ssh_key_id")):
+        settings["ssh_key_id"] = key
+    kubernetes = repair.kubernetes
+    if "kubeconfig" in options:
+        kubernetes = kubernetes or {"labels": {}, "taints": [], "cordoned": False}
+        before, kubernetes = kubernetes, kubernetes | _relabelled(declared, kubernetes)
+        labels = {key: value for key, value in had.get("labels", {}).items() if key not in before["labels"]}
+        taints = [taint for taint in had.get("taints", []) if taint not in before["taints"]]
+        settings |= {"labels": labels | kubernetes["labels"], "taints": (kubernetes["taints"] or taints)[:1]}
+    else:
+        settings |= _relabelled(declared, {"labels": {}, "taints": []} | had)
+    group = declared.get("name", repair.group)
+    settings["labels"] = settings.get("labels", {}) | ({GROUP_LABEL: group} if group else {})
+    withheld = {name: digest for name, digest in repair.withheld.items() if name not in declared}
+    return replace(repair, group=group, settings=settings, kubernetes=kubernetes, withheld=withheld)
+
+
+def _relabelled(declared: Options, had: Values) -> Values:
+    return {
+        field.name: field.kind.target(declared[field.name], had[field.name], declared[f"purge_{field.name}"])
+        for field in stated(TEMPLATE, declared)
+        if field.name in IN_KUBERNETES
+    }
 
 
 def declaration_of(options: Options, machine: str, group: str | None) -> Options:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,9 +10,11 @@ from ..._core.engine.driver import Work
 from ..._core.engine.executor import execute
 from ..._core.engine.files import lock
 from ..._core.engine.jobs import drive
+from ..._core.engine.plan import Plan
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task
 from ..._core.errors import Failure, Problems
+from ..._core.schema.fields import Options
 from ..._core.schema.nesting import Nesting
 from ..._kube.api import KubeApi
 from ..._kube.drain import preview_drain
@@ -29,7 +31,7 @@ from ..machine.model import hosts_by_id
 from .driver import RepairDriver, wait_for_earlier_runs, with_what_is_left
 from .fields import REPAIR_FIELDS
 from .journal import Journal
-from .model import DONE, OPEN
+from .model import DONE, OPEN, Seen
 from .notes import cannot_note
 from .plan import check, plan_repair, task_of, with_pods
 from .selection import select
@@ -82,11 +84,11 @@ def _batches(driver: RepairDriver, works: Sequence[Work], batch_size: int) -> li
     return [[due[machine] for machine in batch] for batch in batches]
 
 
-def _work(options: KceEpcNodeRepairOptions, driver: RepairDriver) -> Work:
+def repair_work(options: Options, driver: RepairDriver, planner: Callable[[Options, str, Seen], Plan]) -> Work:
     seen, kube, rules = driver.observe(), driver.kube, drain_rules(options)
     if kube and seen.unfinished:  # only here: a group must be able to end this repair, and then swap the machine
         seen = replace(seen, lacks_gpus=bool(missing_gpus(kube, driver.gpus_of([seen.machine]))))
-    plan = plan_repair(options, driver.cluster.id, seen)
+    plan = planner(options, driver.cluster.id, seen)
     if kube and rules and seen.node and plan.fates:
         preview = preview_drain(kube, [seen.machine], rules, [seen.machine] if seen.node.running else [])
         plan = with_pods(plan, preview)
@@ -96,7 +98,7 @@ def _work(options: KceEpcNodeRepairOptions, driver: RepairDriver) -> Work:
     return driver.work(plan)
 
 
-def _prepare_kce2(site: Site, works: Sequence[Work]) -> None:
+def prepare_kce2(site: Site, works: Sequence[Work]) -> None:
     steps, nodes = [step for work in works for step in work.plan.steps], site.nodes()
     if any(step.action == "AddEpcNodes" for step in steps):
         settle_encoding(site.api, site.cluster.id, nodes.by_id)
@@ -117,9 +119,9 @@ def _manage(run: Run, options: KceEpcNodeRepairOptions) -> None:
     problems, works = Problems(), []
     for driver in drivers:
         with problems:
-            works.append(_work(options, driver))
+            works.append(repair_work(options, driver, plan_repair))
     problems.refuse()
-    _prepare_kce2(site, works)
+    prepare_kce2(site, works)
     run.result["unverified"] = sorted({name for work in works for name in work.plan.unverified})
     size = options["batch_size"]
     batches = _batches(drivers[0], works, size) if any(work.plan.steps for work in works) else []

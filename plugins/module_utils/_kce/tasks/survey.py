@@ -10,10 +10,12 @@ from ..._core.documents import Document
 from ..._core.engine.run import Run
 from ..._core.schema.fields import Options
 from ..._core.words import listed, n_nodes
+from ..._nodes import outdated
 from ..._nodes.findings import Finding, Machine, Probe, Survey, Surveyor, probe, worst_first
 from ..client.api import SERVICES, KceApi
 from ..client.connection import KEYS, REGION
 from ..cluster.model import list_clusters, no_cluster, require_cluster
+from ..group.drift import advice
 from ..group.model import unlisted
 from ..group.notes import Notes
 from ..group.orders import Orders
@@ -71,9 +73,9 @@ def _converge_and_probe(run: Run, options: KceEpcNodeSetOptions) -> None:
 
 def _of_group(group: Document) -> Iterator[Finding]:
     subject = f"group {group['name']}" if group["name"] else "your own machines"
-    if drifted := group["drift"]:
-        options = ", ".join(sorted({path for node in drifted for path in node["differences"]}))
-        yield Finding("bare_metal_drift", subject, f"{n_nodes(len(drifted), 'differs', 'differ')} in {options}.")
+    differing = dict.fromkeys(option for node in group["outdated_nodes"] for option in node["differs"])
+    for finding in outdated.findings(subject, group, advice(differing)):
+        yield replace(finding, kind="bare_metal_drift")  # its name on this cloud
     if sick := [node for node in group["nodes"] if node["status"] != "Running"]:
         named = ", ".join(f"{node['instance_id'] or node['id']} ({node['status']})" for node in sick[:20])
         yield Finding("unhealthy_nodes", subject, f"{n_nodes(len(sick), 'does', 'do')} not run: {named}.")

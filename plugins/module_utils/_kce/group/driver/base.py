@@ -13,6 +13,7 @@ from ...._core.engine.plan import Step, Target
 from ...._core.errors import Failure, NoAnswer
 from ...._core.schema.fields import Values
 from ...machine.preflight import Need, preflight
+from ...repair.driver import appraise_installs
 from ..model import Group
 from ..releases import awaited_release
 
@@ -31,6 +32,7 @@ class GroupDriver(Driver):
         return Target("cluster", self.site.cluster.name, self.site.cluster.id)
 
     def appraise(self, works: Sequence[Work], *, prices: bool, checks: bool) -> Appraisal:
+        repairs = [work for work in works if checks and not isinstance(work.driver, GroupDriver)]
         works = [work for work in works if isinstance(work.driver, GroupDriver)]  # a repair buys nothing
         appraisal = super().appraise(works, prices=prices, checks=checks)
         growing = [work for work in works if work.plan.nodes_added and checks]
@@ -38,7 +40,8 @@ class GroupDriver(Driver):
             Need(cast("GroupDriver", work.driver).group.wanted, work.plan.details["machines_bought"])
             for work in growing
         ]
-        return replace(appraisal, findings=preflight(self.api, needs, self.site.cluster))
+        appraisal = replace(appraisal, findings=preflight(self.api, needs, self.site.cluster))
+        return appraise_installs(self.api, repairs, appraisal)
 
     def unknown_outcome(self, step: Step, silence: NoAnswer) -> Failure:
         if step.once:
