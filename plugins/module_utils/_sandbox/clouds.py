@@ -56,6 +56,7 @@ class Clouds:
         self.world = World(clock)
         self.ack, self.kingsoft = Ack(self.world), Kingsoft(self.world)
         self.ecs = Ecs(self.world, self.ack)
+        self.ack.in_stock = lambda name, zone: not {zone, "*"} & set(self.ecs.instance_type(name).sold_out_in)
         self.kubernetes = kubernetes.Kubernetes(self.ack, self.kingsoft)
         self.calls: deque[Request] = deque(maxlen=CALLS_KEPT)
         self._listings = Listings()

@@ -68,6 +68,9 @@ _CHANGE = (
     Field("cluster", TEXT, "An ACK cluster to change, or the one that holds the pool."),
     Field("node_pool", TEXT, "A pool to change."),
     Field("nodes", Int(0, 10**5), "The pool's new number of nodes."),
+    Field(
+        "reclaimed", Int(0, 10**5), "How many of the pool's oldest machines the cloud takes back, as with spot ones."
+    ),
     Field("not_ready", Int(0, 10**5), "How many of the pool's nodes are NotReady, oldest first. The rest are Ready."),
     Field(
         "workload",

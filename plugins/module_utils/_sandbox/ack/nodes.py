@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import secrets
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
 from ..world import Json, Request
 from .kubernetes import draining
+from .pool_times import seconds_of, slowest
 from .state import DRAIN_FAILED, Ack, Pool, invalid, page_of
 
 ZONE_LABEL = "topology.kubernetes.io/zone"
@@ -30,6 +32,26 @@ def joining_faults(ack: Ack) -> list[str]:
     return [fault.kind for fault in faults if fault for _node in range(fault.nodes)]
 
 
+def _placement(ack: Ack, pool: Pool) -> tuple[int, str] | None:
+    """The position of the next node's vSwitch, and its type. None if all are sold out.
+
+    [made up]: a pool's first vSwitch is in zone a, its second in b, and so on. They take turns, and under BALANCE
+    the emptiest goes first.
+    """
+    group = pool.record["scaling_group"]
+    count = len(group["vswitch_ids"])
+    positions = [(len(pool.nodes) + turn) % count for turn in range(count)]
+    if group["multi_az_policy"] == "BALANCE":
+        held = Counter(pool.zones[node["instance_id"]] for node in pool.nodes)
+        positions.sort(key=lambda position: held[_zone(pool, position)])
+    offers = ((position, name) for position in positions for name in group.get("instance_types") or [_MATCHING_TYPE])
+    return next(((position, name) for position, name in offers if ack.in_stock(name, _zone(pool, position))), None)
+
+
+def _zone(pool: Pool, position: int) -> str:
+    return f"{pool.record['nodepool_info']['region_id']}-{'abcdefgh'[position]}"
+
+
 def add_node(ack: Ack, pool: Pool, instance_id: str = "", fault: str = "") -> None:
     """An attached machine that the sandbox has not met is taken to be like those that its pool buys."""
     group, serial, region = pool.record["scaling_group"], ack.world.serial(), pool.record["nodepool_info"]["region_id"]
@@ -38,6 +60,7 @@ def add_node(ack: Ack, pool: Pool, instance_id: str = "", fault: str = "") -> No
         fault = "node_unregistered"
     attached, failed = bool(instance_id), fault == "node_failed"
     instance_id = instance_id or f"i-{secrets.token_hex(10)}"
+    position, instance_type = _placement(ack, pool) or (0, (group.get("instance_types") or [_MATCHING_TYPE])[0])
     node = {
         "instance_id": instance_id,
         "instance_name": f"worker-{serial}",
@@ -45,7 +68,7 @@ def add_node(ack: Ack, pool: Pool, instance_id: str = "", fault: str = "") -> No
         "ip_address": [address],
         "nodepool_id": pool.id,
         "instance_role": "Worker",
-        "instance_type": (group.get("instance_types") or [_MATCHING_TYPE])[0],
+        "instance_type": instance_type,
         "instance_charge_type": ack.charge_types.setdefault(instance_id, group["instance_charge_type"]),
         "instance_status": "Running",
         "image_id": group["image_id"],
@@ -57,12 +80,10 @@ def add_node(ack: Ack, pool: Pool, instance_id: str = "", fault: str = "") -> No
     }
     if ack.world.settings.ready_seconds and not fault:
         node["node_status"] = "NotReady"
-        ack.world.later(ack.world.settings.ready_seconds, partial(node.update, node_status="Ready"))
+        ack.world.later(seconds_of(ack, "ready_seconds", len(ack.machines)), partial(node.update, node_status="Ready"))
     if instance_id in ack.retained:
         ack.retained.remove(instance_id)
-    # [made up]: a pool's first vSwitch is in zone a, its second in b, and so on.
-    position = len(pool.nodes) % len(group["vswitch_ids"])
-    pool.zones[instance_id] = f"{region}-{'abcdefgh'[position]}"
+    pool.zones[instance_id] = _zone(pool, position)
     pool.labels[instance_id] = pool.template_labels
     pool.taints[instance_id] = pool.record["kubernetes_config"]["taints"]
     machine = group | {"zone": pool.zones[instance_id], "vswitch_id": group["vswitch_ids"][position]}
@@ -92,12 +113,28 @@ def resize(ack: Ack, pool: Pool, size: int, *, stock: int | None = None, faults:
     stops = pool.record["scaling_group"]["scaling_policy"] == "recycle"  # a stopped machine's disks bill [sdk]
     needed = size - len(pool.nodes)
     for index in range(needed if stock is None else min(needed, stock)):
-        add_node(ack, pool, fault=faults[index] if index < len(faults) else "")
+        if _placement(ack, pool):
+            add_node(ack, pool, fault=faults[index] if index < len(faults) else "")
     take_out(ack, pool, leaving, release=not stops, drained=False)
     if len(pool.nodes) < size:
         return {"code": "Sandbox.NoStock", "message": "The instance type is sold out."}
     failed = needed > 0 and "node_failed" in faults
     return {"code": "Sandbox.NodeFailed", "message": "A node failed to join."} if failed else None
+
+
+def reclaim(ack: Ack, pool: Pool, count: int) -> None:
+    """As the cloud does with spot machines, here the oldest. ESS then buys others, to keep the size [docs]."""
+    take_out(ack, pool, pool.nodes[:count], release=True, drained=False)
+
+    def refill() -> None:
+        scaling = pool.record["auto_scaling"]
+        size = scaling["min_instances"] if scaling["enable"] else pool.record["scaling_group"]["desired_size"]
+        if not pool.at_rest:
+            ack.world.later(1, refill)
+        elif size and size > len(pool.nodes):
+            resize(ack, pool, size)
+
+    ack.world.later(ack.world.settings.operation_seconds, refill)
 
 
 def _has_label(pool: Pool, node: Json, selector: str) -> bool:
@@ -159,7 +196,8 @@ def remove_node_pool_nodes(ack: Ack, request: Request, cluster_id: str, pool_id:
 
     begin, fail = pool.enter("removing_nodes"), pool.enter("active")
     pods = draining(ack, cluster, [node for node in pool.nodes if drain and node["instance_id"] in ids])
-    return ack.start(cluster, "nodepool_remove_nodes", begin, succeed, fail, drain=pods)
+    longer = slowest(ack, "leave_seconds", len(ack.drained), len(ids))
+    return ack.start(cluster, "nodepool_remove_nodes", begin, succeed, fail, longer=longer, drain=pods)
 
 
 def attach_instances_to_node_pool(ack: Ack, request: Request, cluster_id: str, pool_id: str) -> Json:

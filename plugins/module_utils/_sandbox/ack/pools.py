@@ -11,6 +11,7 @@ from .node_config import check_node_config
 from .nodes import joining_faults, resize, take_out
 from .pool_checks import check_creation, check_mounts, check_pool, disk_conflict
 from .pool_record import described, in_auto_mode, listed, overlaid
+from .pool_times import slowest
 from .state import DRAIN_FAILED, Ack, Cluster, Pool, timestamp
 
 
@@ -40,6 +41,12 @@ def _scaling(ack: Ack, pool: Pool, *, sized: bool) -> Callable[[], Json | None]:
         return resize(ack, pool, size, stock=short.nodes if short else None, faults=faults)
 
     return succeed
+
+
+def _joining_seconds(ack: Ack, pool: Pool, record: Json) -> float:
+    scaling = record["auto_scaling"]
+    size = scaling["min_instances"] if scaling["enable"] else record["scaling_group"]["desired_size"] or 0
+    return slowest(ack, "join_seconds", len(ack.machines), size - len(pool.nodes))
 
 
 def new_pool(cluster: Cluster, body: Json) -> Pool:
@@ -79,8 +86,9 @@ def create_cluster_node_pool(ack: Ack, request: Request, cluster_id: str) -> Jso
         pool.state = "scaling"
 
     succeed = _scaling(ack, pool, sized=pool.record["scaling_group"]["desired_size"] is not None)
-    error = disk_conflict(pool.record, request.body)
-    return {"nodepool_id": pool.id} | ack.start(cluster, "nodepool_create", begin, succeed, pool.enter("failed"), error)
+    error, longer = disk_conflict(pool.record, request.body), _joining_seconds(ack, pool, pool.record)
+    reply = ack.start(cluster, "nodepool_create", begin, succeed, pool.enter("failed"), error, longer=longer)
+    return {"nodepool_id": pool.id} | reply
 
 
 def modify_cluster_node_pool(ack: Ack, request: Request, cluster_id: str, pool_id: str) -> Json:
@@ -109,7 +117,8 @@ def modify_cluster_node_pool(ack: Ack, request: Request, cluster_id: str, pool_i
         pool.record, pool.state = before, "active"
 
     error = disk_conflict(after, body)
-    return {"nodepool_id": pool_id} | ack.start(cluster, "nodepool_update", begin, succeed, fail, error)
+    longer = _joining_seconds(ack, pool, after)
+    return {"nodepool_id": pool_id} | ack.start(cluster, "nodepool_update", begin, succeed, fail, error, longer=longer)
 
 
 def delete_cluster_nodepool(ack: Ack, request: Request, cluster_id: str, pool_id: str) -> Json:

@@ -51,6 +51,11 @@ class AckSettings:
     drain_seconds: float = setting(1800.0, "How long ACK tries to drain a node before its task fails.")
     size_lag_seconds: float = setting(60.0, "How long the size of an ACK cluster lags behind its nodes.")
     ready_seconds: float = setting(0.0, "How long a new ACK node stays NotReady once its pool counts it as healthy.")
+    join_seconds: float = setting(0.0, "How much longer an ACK pool stays busy for a node that is added to it.")
+    leave_seconds: float = setting(0.0, "How much longer an ACK pool stays busy for a node that is removed by name.")
+    node_time_spread: float = setting(
+        0.0, "How unequal ACK nodes are. At V(0.5) each takes from half to one and a half of the three times above."
+    )
     list_failed_nodes: bool = setting(True, "Whether ACK lists a node that failed to join.")
     bought_node_source: str = setting(
         "ess", "What ACK gives as the source of a node that its pool bought.", ("ess", "ess_attach")

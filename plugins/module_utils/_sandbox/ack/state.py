@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
@@ -129,7 +130,11 @@ class Ack:
     drained: list[str] = field(default_factory=list)  # instances whose pods were evicted before they left
     charge_types: dict[str, str] = field(default_factory=dict)  # by instance
     machines: dict[str, Json] = field(default_factory=dict)  # by instance: the pool's settings that it was made with
+    in_stock: Callable[[str, str], bool] = lambda _instance_type, _zone: True
     _last_creation: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._epoch = time.time() - self.world.clock()  # so that a node's age follows a virtual clock too
 
     @property
     def creatable(self) -> tuple[str, ...]:
@@ -137,7 +142,7 @@ class Ack:
 
     def next_creation_time(self) -> str:
         """No two nodes share one."""
-        self._last_creation = max(self._last_creation + 1, self.world.wall_time())
+        self._last_creation = max(self._last_creation + 1, self._epoch + self.world.clock())
         return timestamp(self._last_creation)
 
     def cluster(self, cluster_id: str) -> Cluster:

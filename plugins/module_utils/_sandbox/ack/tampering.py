@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..tampering import first, patch
 from ..world import Json
 from .kubeconfigs import issue
-from .nodes import resize
+from .nodes import reclaim, resize
 from .state import Ack, Cluster
 
 
@@ -46,6 +46,8 @@ def tamper_with_ack(ack: Ack, change: Json) -> None:
     pool.state = fields.get("status", {}).get("state", pool.state)
     for index, node in enumerate(pool.nodes if "not_ready" in change else ()):
         node["node_status"] = "NotReady" if index < change["not_ready"] else "Ready"
+    if "reclaimed" in change:
+        reclaim(ack, pool, change["reclaimed"])
     if "nodes" in change:
         resize(ack, pool, change["nodes"])
         if not pool.record["auto_scaling"]["enable"]:
