@@ -16,14 +16,16 @@ from ansible_collections.cncloud.k8s.plugins.module_utils._kce.cluster.model imp
 from ansible_collections.cncloud.k8s.plugins.module_utils._kce.cluster.network import find_subnet
 from ansible_collections.cncloud.k8s.plugins.module_utils._kce.group.fields import CLUSTER, GROUP_FIELDS
 from ansible_collections.cncloud.k8s.plugins.module_utils._kce.group.notes import LIST_SECONDS
+from ansible_collections.cncloud.k8s.plugins.module_utils._kube.fields import KUBECONFIG
 
+from .kubernetes import compare_gpus
 from .trial import Trial, code_of
 
 _MACHINE = (
     *("series", "instance_type", "image_id", "ssh_key_id", "availability_zone", "subnet_id", "security_group_id"),
     *("system_disk", "data_disks", "raid", "network_interface_mode", "bond_name", "gpu_image_driver_id"),
 )
-SETTINGS = (CLUSTER, *(field for field in GROUP_FIELDS if field.name in _MACHINE))
+SETTINGS = (CLUSTER, KUBECONFIG, *(field for field in GROUP_FIELDS if field.name in _MACHINE))
 # No pod of the user's lands on a node that is about to go.
 TAINT = "cncloud.k8s/acceptance=true:NoSchedule"
 
@@ -42,7 +44,8 @@ class Kingsoft(Trial):
 
     @property
     def _group(self) -> Document:
-        return self.settings | {"name": self.name, "count": 1, "charge_type": "dailysettlement", "taints": [TAINT]}
+        machine = {name: value for name, value in self.settings.items() if name != "kubeconfig"}
+        return machine | {"name": self.name, "count": 1, "charge_type": "dailysettlement", "taints": [TAINT]}
 
     def preview(self) -> Document:
         return self.run("kce_epc_nodes", self._group, check=True)
@@ -63,6 +66,7 @@ class Kingsoft(Trial):
         before = self._nodes()
         bought = self.step("buy one machine as a node", "kce_epc_nodes", self._group)
         self._examine_machine()
+        compare_gpus(self)
         self._with_api(self._examine_subnet)
         self._with_api(self._examine_projects)
         if bought.get("nodes") and bought["nodes"][0]["status"] == "Running":

@@ -90,6 +90,8 @@ class Gate:
     def evicting(self, members: Sequence[Member], machines: Collection[str]) -> None:
         """Just before the machines' pods are evicted, by us or by the cloud."""
         self._begun = True
+        if self._kube and not any(self._kube.by_machine()) and self._kube.nodes():
+            self._could_not_check(f"No node there names its machine in {self._kube.naming.where}.")
         if self._owners:
             staying = sorted((each for each in members if each.id not in machines), key=self._as_holder)
             try:
