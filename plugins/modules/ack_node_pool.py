@@ -846,6 +846,19 @@ unverified:
   returned: success
   type: list
   elements: str
+outdated_nodes:
+  description: The running nodes that differ from the pool, by what ACK and ECS show of each machine. Each has C(name),
+    C(instance_id) and C(differs), which gives C(live) and C(wanted) for each option. In check mode they are held
+    against the pool as it would be. RV(node_pool) has this and RV(unknown_on_nodes) too.
+  returned: also on failure, once there is a plan
+  type: list
+  elements: dict
+  sample: [{name: cn-hangzhou.10.0.0.7, instance_id: i-1, differs: {system_disk_size: {live: 120, wanted: 200}}}]
+unknown_on_nodes:
+  description: The options in which running nodes may differ unseen, each with the reason, such as a denied lookup.
+  returned: also on failure, once there is a plan
+  type: dict
+  sample: {user_data: only the machine knows}
 existing_nodes_keep:
   description: Changed options that only new nodes get.
   returned: success

@@ -46,6 +46,7 @@ node_pools:
   description: Each has the readable options of M(cncloud.k8s.ack_node_pool), and C(id), C(status), C(node_count),
     C(healthy_nodes), C(failed_nodes), C(offline_nodes), C(kubernetes_version) and C(scaling_group_id).
     C(containerd_config) and C(instance_metadata_options) are null, as the listing lacks them.
+    C(outdated_nodes) and C(unknown_on_nodes) hold its running nodes against these settings.
   returned: success
   type: list
   elements: dict

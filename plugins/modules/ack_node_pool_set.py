@@ -855,8 +855,8 @@ EXAMPLES = r"""
 RETURN = r"""
 node_pools:
   description: Each pool as M(cncloud.k8s.ack_node_pool) returns it, with its own C(action), C(changed), C(failed),
-    C(msg), C(task_id), C(unverified) and C(existing_nodes_keep). One that is gone has the C(status)
-    V(absent).
+    C(msg), C(task_id), C(unverified), C(outdated_nodes), C(unknown_on_nodes) and C(existing_nodes_keep). One that is
+    gone has the C(status) V(absent).
   returned: also on failure, once there is a plan
   type: list
   elements: dict

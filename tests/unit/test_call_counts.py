@@ -10,18 +10,18 @@ POOLS = [{"name": f"pool-{number}", **MACHINES, "desired_size": 1, "labels": {"a
 
 
 @pytest.mark.sockets
-def test_a_pool_with_nothing_to_change_takes_two_calls_on_one_connection(prod, server):
+def test_an_empty_pool_with_nothing_to_change_takes_two_calls_on_one_connection(prod, server):
     prod.changed("ack_node_pool", POOL, management={"enable": True})
     opened = server.listeners["cs"].connections
     assert len(prod.ok("ack_node_pool", POOL, management={"enable": True}).calls) == 2
     assert server.listeners["cs"].connections - opened == 1
 
 
-def test_a_cluster_of_a_hundred_pools_with_nothing_to_change_takes_four_calls(cloud):
+def test_a_hundred_pools_and_an_add_on_with_nothing_to_change_take_seven_calls(cloud):
     stack = {"cluster": CLUSTER, "node_pools": POOLS, "addons": [{"name": "logtail-ds"}], "purge_node_pools": True}
     cloud.changed("ack_stack", stack)
     actions = [call.action for call in cloud.ok("ack_stack", stack).calls]
-    assert len(actions) == len(set(actions)) == 4
+    assert len(actions) == len(set(actions)) == 7
 
 
 def test_a_bare_metal_group_with_nothing_to_change_takes_four_calls(cloud):

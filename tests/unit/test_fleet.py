@@ -73,8 +73,8 @@ def test_a_fleet_is_previewed_built_and_then_in_step(cloud):
     assert (again["summary"], again["notable"]) == ("3 clusters: 3 in step, 0 drifted, 0 could not be checked.", [])
 
 
-def test_a_cluster_in_step_takes_three_calls(shop):
-    assert len(shop.ok("fleet", clusters=[ack("prod")], report="report", check=True).calls) == 3
+def test_a_cluster_in_step_takes_six_calls(shop):
+    assert len(shop.ok("fleet", clusters=[ack("prod")], report="report", check=True).calls) == 6
 
 
 def test_the_report_keeps_its_format(shop):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -44,6 +44,10 @@ class Comparison:
 
     outdated: Sequence[OutdatedNode] = ()
     unknown: Mapping[str, str] = field(default_factory=dict)  # by option: why it was not read, on some node or on all
+
+    def without(self, instance_ids: Collection[str]) -> Comparison:
+        going = set(instance_ids)
+        return Comparison([node for node in self.outdated if node.instance_id not in going], self.unknown)
 
     def view(self) -> Values:
         return {"outdated_nodes": [node.view() for node in self.outdated], "unknown_on_nodes": dict(self.unknown)}

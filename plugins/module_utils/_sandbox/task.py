@@ -80,6 +80,13 @@ _CHANGE = (
         "C(minAvailable) for a disruption budget, C(runSeconds) until its pods have finished, and C(failsOnImage), "
         "a node image on which they never get ready.",
     ),
+    Field(
+        "node",
+        TEXT,
+        "An ACK node to change, by its name or its machine's ID. Its O(changes[].fields) may hold those of ACK's list "
+        "of nodes, such as C(instance_type) and C(node_status), and of a pool's scaling group, such as C(key_pair).",
+    ),
+    Field("volumes", Int(1, 10**4), "How many disks Kubernetes makes for the ACK cluster, and attaches to its nodes."),
     Field("addon", TEXT, "A name to add to ACK's catalogue of add-ons."),
     Field("service_role", TEXT, "A service role of ACK to grant, or to take away. All are granted at first."),
     Field(

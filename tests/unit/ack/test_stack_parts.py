@@ -63,7 +63,7 @@ def test_a_pool_that_has_a_priority_is_not_deleted(cloud):
 def test_parts_that_are_omitted_cost_no_call_and_are_left_alone(cloud):
     cloud.changed("ack_stack", WHOLE)
     result = cloud.ok("ack_stack", as_role_ack(**BARE, autoscaler=None, policies=None, access=[]))
-    assert (len(result.calls), len(policies(cloud)), roles(cloud)) == (3, 2, ["dev@shop"])
+    assert (len(result.calls), len(policies(cloud)), roles(cloud)) == (6, 2, ["dev@shop"])
 
 
 def test_a_teardown_lets_them_go_with_the_cluster(cloud):

@@ -140,8 +140,9 @@ def test_a_denied_lookup_stops_nothing(prod):
     assert "not checked: vSwitches (vpc:DescribeVSwitches is denied)" in result.warned
 
 
-def test_a_change_that_moves_no_node_makes_no_lookup(four):
-    assert {call.service for call in four.changed("ack_node_pool", FOUR, labels={"team": "web"}).calls} == {"cs"}
+def test_a_change_that_moves_no_node_looks_up_only_its_machines(four):
+    calls = four.changed("ack_node_pool", FOUR, labels={"team": "web"}).calls
+    assert {call.action for call in calls if call.service != "cs"} == {"DescribeInstances", "DescribeDisks"}
 
 
 @pytest.mark.parametrize("limit", ["nodes_added", "nodes_removed", "monthly_cost"])

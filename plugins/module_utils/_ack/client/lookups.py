@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..._core.documents import Document, as_document, as_documents, as_int, batched, dig, text_at
@@ -16,7 +16,8 @@ from .connection import LOOKUP_ENDPOINTS, lookup_endpoint
 from .gateway import AlibabaClient
 
 LONGEST_WAIT, MOST_RETRIES, SECONDS_IN_ALL = 5.0, 1, 90.0
-LARGEST_PAGE, INSTANCES_A_CALL = 50, 100
+LARGEST_PAGE, INSTANCES_A_CALL, DISKS_A_CALL = 50, 100, 500
+MOST_TAGGED = 1000  # a filter by tags finds no more
 MOST_LISTED = 1000  # of a group's rules, and of RAM's users or roles, in one call
 VERSIONS = {
     "ecs": "2014-05-26",
@@ -48,6 +49,10 @@ ACTIONS = {
 
 def _product(action: str) -> str:
     return ACTIONS[action][0] if action in ACTIONS else "cs"
+
+
+def tags_of(resource: Document) -> dict[str, str]:
+    return {text_at(tag, "TagKey"): text_at(tag, "TagValue") for tag in as_documents(dig(resource, "Tags.Tag"))}
 
 
 class Lookups(AlibabaClient):
@@ -94,8 +99,8 @@ class Lookups(AlibabaClient):
             raise self._given_up[product] from None
         return self._answers[key]
 
-    def _result(self, action: str, query: Document) -> Any:
-        product, path = ACTIONS[action]
+    def _reply(self, action: str, query: Document) -> Any:
+        product = _product(action)
         try:
             endpoint = lookup_endpoint(product, self._options, self.region)
         except Refused as error:
@@ -103,7 +108,10 @@ class Lookups(AlibabaClient):
         if endpoint is None:
             name = LOOKUP_ENDPOINTS[product].name
             raise NotChecked(f"an endpoint of your own is set, and {name} is not", asked=False)
-        reply = self._ask(Call(action, endpoint, query=query))
+        return self._ask(Call(action, endpoint, query=query))
+
+    def _result(self, action: str, query: Document) -> Any:
+        reply, path = self._reply(action, query), ACTIONS[action][1]
         result = dig(reply, path) if path else reply
         if not isinstance(result, (list, dict)):
             raise NotChecked(f"the reply to {action} holds no result")
@@ -205,6 +213,30 @@ class Lookups(AlibabaClient):
                 raise
         else:
             raise NotChecked("ECS does not say whether ecs:DescribeInstances is allowed")
+
+    def pages(self, action: str, **filters: Any) -> Iterator[Document]:
+        """All of a region's instances or disks that pass the filters. Only one page is held at a time."""
+        size = DISKS_A_CALL if action == "DescribeDisks" else INSTANCES_A_CALL
+        query, tokens = {"RegionId": self.region, "MaxResults": size, **filters}, {""}
+        while True:
+            yield from as_documents(self._result(action, query))
+            token = text_at(self._reply(action, query), "NextToken")
+            if not token:
+                return
+            if token in tokens:
+                raise NotChecked(f"the pages of {action} have no end")
+            tokens.add(token)
+            query = query | {"NextToken": token}
+            self.start_afresh()
+
+    def tagged(self, action: str, tags: Mapping[str, str | None], **filters: Any) -> list[Document]:
+        """Up to MOST_TAGGED instances or disks that have all of the tags. None stands for any value."""
+        for number, (key, value) in enumerate(tags.items(), 1):
+            filters |= {f"Tag.{number}.Key": key, f"Tag.{number}.Value": value}
+        found = list(self.pages(action, **filters))
+        if not found and action == "DescribeInstances":
+            self._require_right_to_instances()
+        return found
 
     def disks(self, instance_id: str) -> list[Document]:
         return self._list("DescribeDisks", InstanceId=instance_id, MaxResults=INSTANCES_A_CALL)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 
 from ..._core.documents import Document, text_at
@@ -50,18 +51,29 @@ def _scaling_group(scope: Scope, pool: Pool) -> dict[str, Document]:
 
 
 def _without_ess(scope: Scope, pool: Pool, nodes: list[Values]) -> list[Values]:
-    """The values of a node's `source` are not documented. One that speaks of attaching is believed."""
     if not nodes:
         return []
-    listing = scope.api.nodes(scope.id, nodepool_id=pool.id)
-    sources = {text_at(raw, "instance_id"): text_at(raw, "source") for raw in listing}
+    said_attached = _said_to_be_attached(scope, pool)
     machines: dict[str, Document] = {}
     with suppress(NotChecked):
         machines = scope.lookups().instances(ids_of(nodes))
     for node in nodes:
-        attached = any(word in sources.get(node["instance_id"], "").lower() for word in ("attach", "manual"))
-        node.update(attached=attached, zone=text_at(machines.get(node["instance_id"]), "ZoneId"))
+        machine = node["instance_id"]
+        node.update(attached=machine in said_attached, zone=text_at(machines.get(machine), "ZoneId"))
     return nodes
+
+
+def _said_to_be_attached(scope: Scope, pool: Pool) -> set[str]:
+    """The values of a node's `source` are not documented. One that speaks of attaching is believed."""
+    listing = scope.api.nodes(scope.id, nodepool_id=pool.id)
+    return {text_at(raw, "instance_id") for raw in listing if re.search("(?i)attach|manual", text_at(raw, "source"))}
+
+
+def attachments(scope: Scope, pool: Pool) -> tuple[set[str], bool]:
+    """The machines that the pool did not buy, and whether ESS says so."""
+    if group := _scaling_group(scope, pool):
+        return {name for name, each in group.items() if text_at(each, "CreationType") != "AutoCreated"}, True
+    return _said_to_be_attached(scope, pool), False
 
 
 def unlabelled(scope: Scope, pool_id: str, labels: Options) -> list[str]:

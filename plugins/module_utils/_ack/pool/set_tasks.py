@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, cast
 
@@ -15,10 +15,12 @@ from ..._core.errors import Failure, Problems, Refused
 from ..._core.schema.fields import Options, Values
 from ..._core.schema.nesting import INHERITED, refuse_repeats
 from ..._core.words import look_alikes
+from ..._nodes.outdated import Comparison
 from ..addon.model import PROBLEM_DETECTOR, installed_addon
 from ..cluster.model import Cluster, cluster_by_id
 from ..node.members import members, members_to_release, unlabelled
 from ..node.model import shortfall
+from ..node.outdated import compare_pools
 from ..node.plan import succession
 from ..node.releases import confirm_releases, retained
 from ..operations import failure_reason
@@ -75,12 +77,16 @@ class PoolSet:
     section: tuple[str, ...] | None = ()  # of the diff; None puts a single pool's changes at its top
     works: list[Work] = field(default_factory=list)
     timeout: float = 0
+    comparisons: dict[str, Comparison] = field(default_factory=dict)  # by pool ID: its nodes, as they were last read
 
     def plan(self, timeout: float, addons_to_come: Collection[str] = ()) -> None:
         if self.cluster.serverless and self._any_present():
             raise Refused(f"cluster {self.cluster.name}: {SERVERLESS}")
         drive(self.scope.run, self._settle(), timeout)
         problems, works = Problems(), []
+        with problems:
+            self._compare((wanted, self._live(wanted)) for wanted in self.wanted)
+        problems.refuse()
         for wanted in [*self.wanted, *self._unlisted()]:
             with problems:
                 works.append(self._plan_one(wanted))
@@ -94,6 +100,11 @@ class PoolSet:
         changes = any(work.plan.action in ("create", "update") for work in works)
         if self.scope.id and (changes or (self.cluster.broken and self._any_present())):
             usable(self.scope.api, self.cluster, timeout)
+
+    def _compare(self, pools: Iterable[tuple[PoolOptions, Pool | None]]) -> None:
+        """All at once, so that they share the reads."""
+        staying = [(pool, wanted) for wanted, pool in pools if pool and wanted["state"] == "present"]
+        self.comparisons |= compare_pools(self.scope, [each for each in staying if each[0].status != "deleting"])
 
     def stages(self) -> list[Stage]:
         """Pools that shrink or go wait for the rest to succeed, since their work has to go somewhere."""
@@ -191,6 +202,8 @@ class PoolSet:
                 self._refuse_look_alike(wanted, pool)
             for each in dict.fromkeys((name, plan.target.name)):
                 refuse_if_replaced(scope.pools, each)
+        if pool and pool.id in self.comparisons:
+            plan = replace(plan, notes=(*plan.notes, *self.comparisons[pool.id].without(plan.removed).notes()))
         judged = present and scope.id and (plan.nodes_added or (pool and not pool.looks_ready))
         if judged and scope.awaits_network_plugin():
             plan = replace(plan, notes=(*plan.notes, NO_PLUGIN))
@@ -286,12 +299,21 @@ class PoolSet:
     def _any_present(self) -> bool:
         return any(each["state"] == "present" for each in self.wanted)
 
-    def report(self, work: Work) -> Values:
-        """What happened to one pool."""
+    def reports(self) -> list[Values]:
+        """What happened to each pool."""
+        changed = [(wanted, cast("PoolDriver", work.driver).seen) for wanted, work in self._declared() if work.sent]
+        if changed:
+            self.scope.run.refresh()
+            self._compare(changed)
+        return [self._report(work) for work in self.works]
+
+    def _report(self, work: Work) -> Values:
         driver, plan = cast("PoolDriver", work.driver), work.plan
-        view = work.view(driver.view())
+        view, comparison = work.view(driver.view()), self.comparisons.get(driver.id, Comparison())
+        nodes = comparison.view()
         return {
-            "node_pool": view and {"id": driver.id or None} | view,
+            "node_pool": view and {"id": driver.id or None} | view | nodes,
+            **nodes,
             "task_id": driver.task_id,
             "unverified": list(plan.unverified),
             "existing_nodes_keep": plan.details.get(KEPT_BY_NODES, []),
@@ -300,8 +322,8 @@ class PoolSet:
 
     def outcomes(self) -> list[Values]:
         outcomes = []
-        for work in self.works:
-            report, plan = self.report(work), work.plan
+        for work, report in zip(self.works, self.reports(), strict=True):
+            plan = work.plan
             none = {"id": plan.target.id or None, "name": plan.target.name, "status": "absent"}
             verdict = {"changed": work.changed, "failed": bool(work.failure), "msg": str(work.failure or "")}
             outcomes.append({**(report.pop("node_pool") or none), "action": plan.action, **verdict, **report})

@@ -46,7 +46,7 @@ def _manage_pool(run: Run, options: AckNodePoolOptions) -> None:
         execute(run, pools.stages())
         pools.confirm()
     finally:
-        run.result.update(pools.report(pools.works[0]), cluster_id=pools.scope.id or None)
+        run.result.update(pools.reports()[0], cluster_id=pools.scope.id or None)
 
 
 def _manage_set(run: Run, options: AckNodePoolSetOptions) -> None:

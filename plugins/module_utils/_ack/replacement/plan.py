@@ -18,6 +18,7 @@ from ..._core.words import n_nodes
 from ..checks import has_members
 from ..node.model import attached, ids_of
 from ..node.plan import note_removal, removals, succession
+from ..node.template import SHOWN_BY_NODES
 from ..pool.deletion_plan import autoscaling_off, deletion
 from ..pool.fields import POOL_FIELDS, WHOLE_POOL, effective
 from ..pool.implied import for_creation, in_auto_mode, open_in_auto_mode, with_implied
@@ -31,7 +32,6 @@ from ..pool.settings.common import Reach, reach_of
 from ..pool.settings.node_config import CONTAINERD
 from ..pool.size_plan import PRICED, at_most, least_size
 from ..pool.upgrade_flags import given_flags
-from .model import SHOWN_BY_NODES
 
 if TYPE_CHECKING:
     from ..options import AckNodePoolReplaceOptions, PoolOptions, PoolSettings

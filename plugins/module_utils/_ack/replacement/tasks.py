@@ -53,7 +53,7 @@ def _observe(scope: Scope, options: AckNodePoolReplaceOptions, cluster_version: 
     overrides, nodes = options["overrides"], _nodes(scope, old)
     old, new = old and pools.with_details(old, overrides), new and pools.with_details(new, overrides)
     if old and not new and not unapplied(POOL_FIELDS, overrides, old.settings):
-        stale = stale_options(scope, overrides, old, nodes)
+        stale = stale_options(scope, overrides, old)
         return Observed(pools.to_copy(old) if stale else old, nodes, None, cluster_version, stale=stale)
     if old:
         old, new = pools.to_copy(old), new and pools.to_copy(new)

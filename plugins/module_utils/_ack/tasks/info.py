@@ -26,7 +26,9 @@ from ..cluster.model import (
 )
 from ..fields import CLUSTER
 from ..node.model import list_nodes, nodes_by_id
+from ..node.outdated import compare_pools
 from ..pool.model import Pools, near_miss
+from ..scope import Scope
 
 if TYPE_CHECKING:
     from ..options import AckAddonInfoOptions, AckClusterInfoOptions, AckNodeInfoOptions, AckNodePoolInfoOptions
@@ -69,15 +71,18 @@ def _clusters(run: Run, options: AckClusterInfoOptions) -> None:
 def _pools(run: Run, options: AckNodePoolInfoOptions) -> None:
     api = AckApi(run, options)
     cluster = require_cluster(api, options["cluster"])
-    pools = [] if cluster.serverless else Pools(api, cluster.id).all().values()
+    scope = Scope(api, cluster.id)
+    pools = [] if cluster.serverless else scope.pools.all().values()
     is_id = options.get("name") in {pool.id for pool in pools}
     if "name" in options and not is_id and (hint := near_miss(options["name"], [pool.name for pool in pools])):
         run.warn(hint)
-    run.result["node_pools"] = [
-        pool.view()
-        for pool in pools
-        if options.get("name") in (None, pool.name, pool.id) and options.get("id") in (None, pool.id)
-    ]
+    named = [pool for pool in pools if options.get("name") in (None, pool.name, pool.id)]
+    chosen = [pool for pool in named if options.get("id") in (None, pool.id)]
+    if options["brief"]:  # its lines do not show the nodes
+        run.result["node_pools"] = [pool.view() for pool in chosen]
+        return
+    nodes = compare_pools(scope, [(pool, {"image_id": pool.settings["image_id"]}) for pool in chosen])
+    run.result["node_pools"] = [pool.view() | nodes[pool.id].view() for pool in chosen]
 
 
 def _nodes(run: Run, options: AckNodeInfoOptions) -> None:

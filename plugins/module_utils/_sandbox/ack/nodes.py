@@ -86,8 +86,12 @@ def add_node(ack: Ack, pool: Pool, instance_id: str = "", fault: str = "") -> No
     pool.zones[instance_id] = _zone(pool, position)
     pool.labels[instance_id] = pool.template_labels
     pool.taints[instance_id] = pool.record["kubernetes_config"]["taints"]
-    machine = group | {"zone": pool.zones[instance_id], "vswitch_id": group["vswitch_ids"][position]}
-    ack.machines.setdefault(instance_id, machine).update(attached=attached, key_pair=group["key_pair"])
+    place = {"region": region, "zone": pool.zones[instance_id], "vswitch_id": group["vswitch_ids"][position]}
+    birth = {"name": node["instance_name"], "instance_type": node["instance_type"], "created": ack.world.wall_time()}
+    machine = ack.machines.setdefault(instance_id, group | place | birth)
+    cluster_id = next((each.id for each in ack.clusters.values() if pool.id in each.pools), "")
+    machine.update(attached=attached, key_pair=group["key_pair"], cluster_id=cluster_id, pool_id=pool.id)
+    node.update(instance_type=machine["instance_type"], spot_strategy=machine["spot_strategy"])
     pool.nodes.append(node)
 
 

@@ -16,6 +16,10 @@ def _admit(cluster: Cluster, *, admits: bool) -> None:
         node["node_status"] = "Ready"
 
 
+def named_cluster(ack: Ack, name: str | None) -> Cluster:
+    return first(f"cluster {name}", (each for each in ack.clusters.values() if name in (each.id, each.record["name"])))
+
+
 def tamper_with_ack(ack: Ack, change: Json) -> None:
     """`fields` holds fields of the vendor's record, and is merged into it."""
     if "addon" in change:
@@ -29,9 +33,7 @@ def tamper_with_ack(ack: Ack, change: Json) -> None:
         (ack.deleted_users.add if change.get("absent") else ack.deleted_users.discard)(change["ram_user"])
         if "cluster" not in change:
             return
-    name, fields = change.get("cluster"), change.get("fields", {})
-    named = (each for each in ack.clusters.values() if name in (each.id, each.record["name"]))
-    cluster = first(f"cluster {name}", named)
+    cluster, fields = named_cluster(ack, change.get("cluster")), change.get("fields", {})
     if "ram_user" in change:
         issue(ack, cluster.id, change["ram_user"], fields)
         return

@@ -91,6 +91,7 @@ def upgrade_cluster_nodepool(ack: Ack, request: Request, cluster_id: str, pool_i
         for node in nodes if body.get("use_replace") else ():
             ack.world.lose("wiped", node["instance_id"])
             node["image_id"] = pool.record["scaling_group"]["image_id"]
+            ack.machines[node["instance_id"]]["key_pair"] = pool.record["scaling_group"]["key_pair"]  # [sdk]
 
     begin, fail = pool.enter("updating"), pool.enter("active")
     pods = draining(ack, cluster, nodes if body.get("use_replace") else (), returns=True)

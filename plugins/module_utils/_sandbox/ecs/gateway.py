@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ..ack.access import CALLER
 from ..signatures import verify_acs3
 from ..world import Account, Json, Rejected, Request
-from . import catalogue, instances, networks, ram
+from . import catalogue, disks, instances, networks, ram
 from .state import Ecs
 
 VERSIONS = {"ecs": "2014-05-26", "vpc": "2016-04-28", "ess": "2022-02-22", "sts": "2015-04-01", "ram": "2015-05-01"}
@@ -27,6 +27,7 @@ class Action:
 
 
 _REGION, _PAGE = ("RegionId",), ("PageNumber", "PageSize")
+_LISTING = ("Tag.N.Key", "Tag.N.Value", "MaxResults", "NextToken")
 _DISKS = tuple(
     f"{disk}.{name}" for disk in ("SystemDisk", "DataDisk.N") for name in ("Category", "Size", "PerformanceLevel")
 )
@@ -68,8 +69,8 @@ ACTIONS = {
         ("ResourceType", "PriceUnit", "SpotStrategy", *_DISKS),
     ),
     "DescribeAccountAttributes": Action("ecs", catalogue.describe_account_attributes, _REGION, ("AttributeName.N",)),
-    "DescribeInstances": Action("ecs", instances.describe_instances, _REGION, ("InstanceIds", "MaxResults", "DryRun")),
-    "DescribeDisks": Action("ecs", instances.describe_disks, ("RegionId", "InstanceId"), ("MaxResults",)),
+    "DescribeInstances": Action("ecs", instances.describe_instances, _REGION, ("InstanceIds", "DryRun", *_LISTING)),
+    "DescribeDisks": Action("ecs", disks.describe_disks, _REGION, ("InstanceId", "Status", *_LISTING)),
     "DescribeScalingInstances": Action(
         "ess", instances.describe_scaling_instances, ("RegionId", "ScalingGroupId"), _PAGE
     ),

@@ -5,54 +5,54 @@ from __future__ import annotations
 import json
 
 from ..world import Json, Rejected
-from .state import Ecs, page_of
+from .state import Ecs, page_of, tag_list, tagged, token_page, utc
+
+MOST_INSTANCES = 100
 
 
-def _existing(ecs: Ecs, instance_ids: list[str]) -> dict[str, Json]:
+def existing(ecs: Ecs, region: str) -> dict[str, Json]:
     ack = ecs.ack
-    alive = {*ack.retained, *(node["instance_id"] for cluster in ack.clusters.values() for node in cluster.nodes)}
-    return {each: ack.machines[each] for each in instance_ids if each in alive}
+    alive = (*ack.retained, *(node["instance_id"] for cluster in ack.clusters.values() for node in cluster.nodes))
+    return {each: ack.machines[each] for each in alive if ack.machines[each]["region"] == region}
+
+
+def pool_tags(machine: Json) -> Json:
+    """What a pool gives its machines [docs]. They are taken to stay when the node leaves."""
+    own = {"ack.aliyun.com": machine["cluster_id"], "ack.alibabacloud.com/nodepool-id": machine["pool_id"]}
+    return {tag["key"]: tag.get("value", "") for tag in machine["tags"]} | own
+
+
+def _instance(ecs: Ecs, instance_id: str, machine: Json) -> Json:
+    metadata = machine.get("instance_metadata_options") or {}
+    return {
+        "InstanceId": instance_id,
+        "InstanceName": machine["name"],
+        "InstanceType": machine["instance_type"],
+        "Status": "Running",
+        "CreationTime": utc(machine["created"]),
+        "ZoneId": machine["zone"],
+        "InstanceChargeType": ecs.ack.charge_types[instance_id],
+        "SpotStrategy": machine["spot_strategy"],
+        "DeploymentSetId": machine["deploymentset_id"],
+        "InternetMaxBandwidthOut": machine["internet_max_bandwidth_out"],
+        "VpcAttributes": {"VSwitchId": machine["vswitch_id"]},
+        "SecurityGroupIds": {"SecurityGroupId": machine["security_group_ids"]},
+        "MetadataOptions": {"HttpTokens": metadata.get("http_tokens", "")},
+        "Tags": tag_list(pool_tags(machine)),
+        **({"KeyPairName": machine["key_pair"]} if machine["key_pair"] else {}),
+    }
 
 
 def describe_instances(ecs: Ecs, query: dict[str, str]) -> Json:
     """A caller without the right gets an empty list, and only a dry run tells [sdk]."""
     if query.get("DryRun") == "true":
         raise Rejected(400, "DryRunOperation", "The request has passed the dry run.")
-    instance_ids = json.loads(query["InstanceIds"])
-    if len(instance_ids) > 100:
-        raise Rejected(400, "InvalidParameter", "InstanceIds holds at most 100.")
-    machines = {} if ecs.world.suffers("denied") else _existing(ecs, instance_ids)
-    instances = [
-        {
-            "InstanceId": instance_id,
-            "Status": "Running",
-            "ZoneId": machine["zone"],
-            "InstanceChargeType": ecs.ack.charge_types[instance_id],
-            "VpcAttributes": {"VSwitchId": machine["vswitch_id"]},
-            **({"KeyPairName": machine["key_pair"]} if machine["key_pair"] else {}),
-        }
-        for instance_id, machine in machines.items()
-    ]
-    return {"Instances": {"Instance": instances[: int(query.get("MaxResults", 10))]}}
-
-
-def _disk(kind: str, disk: Json) -> Json:
-    return {
-        "Type": kind,
-        "Category": disk["category"],
-        "Size": disk["size"],
-        "PerformanceLevel": disk.get("performance_level") or ("PL1" if disk["category"] == "cloud_essd" else ""),
-        "Encrypted": disk["encrypted"] in (True, "true"),
-        "KMSKeyId": disk.get("kms_key_id", ""),
-    }
-
-
-def describe_disks(ecs: Ecs, query: dict[str, str]) -> Json:
-    disks = []
-    for machine in _existing(ecs, [query["InstanceId"]]).values():
-        system = {name.removeprefix("system_disk_"): machine[name] for name in machine if "system_disk_" in name}
-        disks = [_disk("system", system), *(_disk("data", disk) for disk in machine["data_disks"])]
-    return {"Disks": {"Disk": disks[: int(query.get("MaxResults", 10))]}}
+    named = json.loads(query.get("InstanceIds", "[]"))
+    if len(named) > MOST_INSTANCES:
+        raise Rejected(400, "InvalidParameter", f"InstanceIds holds at most {MOST_INSTANCES}.")
+    machines = {} if ecs.world.suffers("denied") else existing(ecs, query["RegionId"])
+    instances = [_instance(ecs, each, machines[each]) for each in named or machines if each in machines]
+    return token_page(query, "Instances", "Instance", tagged(query, instances), MOST_INSTANCES)
 
 
 def describe_scaling_instances(ecs: Ecs, query: dict[str, str]) -> Json:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 
 from ..ack.state import Ack
 from ..world import Json, Rejected, World
@@ -12,7 +13,7 @@ DISKS = ("cloud_efficiency", "cloud_ssd", "cloud_essd", "cloud_auto", "cloud_ess
 VCPU_QUOTAS = ("max-postpaid-instance-vcpu-count", "max-spot-instance-vcpu-count")
 VCPUS_USED = ("used-postpaid-instance-vcpu-count", "used-spot-instance-vcpu-count")
 CORE_HOUR, GIB_HOUR, HOURS_A_SUBSCRIPTION_MONTH, SPOT_SHARE = 0.25, 0.001, 500, 0.2
-LARGEST_PAGE = 50
+LARGEST_PAGE, MOST_TAGGED = 50, 1000
 
 
 @dataclass
@@ -61,6 +62,7 @@ class Ecs:
     security_groups: Records = field(default_factory=Records)
     instance_types: dict[str, InstanceType] = field(default_factory=dict)
     quotas: dict[str, int] = field(default_factory=dict)
+    volumes: list[Json] = field(default_factory=list)  # disks that Kubernetes made, which outlive nodes and clusters
 
     def instance_type(self, name: str) -> InstanceType:
         return self.instance_types.get(name) or InstanceType(name)
@@ -76,6 +78,34 @@ def page_of(query: dict[str, str], outer: str, inner: str, records: list[Json]) 
         raise Rejected(400, "InvalidParameter", f"A page holds 1 to {LARGEST_PAGE} entries, and pages count from 1.")
     entries = records[(number - 1) * size : number * size]
     return {outer: {inner: entries}, "PageNumber": number, "PageSize": size, "TotalCount": len(records)}
+
+
+def token_page(query: dict[str, str], outer: str, inner: str, records: list[Json], largest: int) -> Json:
+    """A size out of range is moved into it [sdk]."""
+    start = int(query.get("NextToken") or 0)
+    end = start + max(10, min(int(query.get("MaxResults", 10)), largest))
+    return {outer: {inner: records[start:end]}, "NextToken": str(end) if end < len(records) else ""}
+
+
+def tag_list(tags: Json) -> Json:
+    return {"Tag": [{"TagKey": key, "TagValue": value} for key, value in tags.items()]}
+
+
+def tagged(query: dict[str, str], records: list[Json]) -> list[Json]:
+    """Tags find at most 1,000 [sdk]. What becomes of more is unknown, so it does the worse: it drops them unsaid."""
+    keys = [name for name in query if re.fullmatch(r"Tag\.\d+\.Key", name)]
+    for name in keys:
+        key, value = query[name], query.get(name.replace("Key", "Value"))
+        records = [
+            record
+            for record in records
+            if any(tag["TagKey"] == key and value in (None, tag["TagValue"]) for tag in record["Tags"]["Tag"])
+        ]
+    return records[:MOST_TAGGED] if keys else records
+
+
+def utc(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def numbered(query: dict[str, str], name: str) -> list[str]:

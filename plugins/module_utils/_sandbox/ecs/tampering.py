@@ -4,15 +4,31 @@ from __future__ import annotations
 
 import dataclasses
 
-from ..tampering import patch
+from ..ack.state import Ack
+from ..ack.tampering import named_cluster
+from ..tampering import first, patch
 from ..world import Json
+from .disks import add_volumes
 from .state import Ecs
 
-TARGETS = {"vpc", "vswitch", "key_pair", "security_group", "instance_type", "quota"}
+TARGETS = {"vpc", "vswitch", "key_pair", "security_group", "instance_type", "quota", "volumes", "node"}
 _LISTS, _PRICES = ("sold_out_in", "sold_in", "disk_categories"), ("hourly_price", "monthly_price")
 
 
+def _change_node(ack: Ack, name: str, fields: Json) -> None:
+    """A field goes to ACK's record of the node, or to its machine, or to both if both have it."""
+    nodes = (node for cluster in ack.clusters.values() for node in cluster.nodes)
+    node = first(f"node {name}", (each for each in nodes if name in (each["instance_id"], each["node_name"])))
+    node.update({key: value for key, value in fields.items() if key in node})
+    ack.machines[node["instance_id"]].update(fields)
+    ack.charge_types[node["instance_id"]] = node["instance_charge_type"]
+
+
 def tamper_with_ecs(ecs: Ecs, change: Json) -> None:
+    if "volumes" in change:
+        add_volumes(ecs, named_cluster(ecs.ack, change.get("cluster")), change["volumes"])
+    if "node" in change:
+        _change_node(ecs.ack, change["node"], change.get("fields", {}))
     if "quota" in change:
         ecs.quotas[change["quota"]] = change["value"]
     if "instance_type" in change:

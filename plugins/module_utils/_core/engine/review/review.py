@@ -23,7 +23,7 @@ from .limits import Totals, exceeded
 from .options import USUAL_VALIDITY, seconds_in
 from .saved_plan import Approval
 from .terms import broken_terms, dearer
-from .text import plan_text
+from .text import plan_text, shared_notes
 
 
 class Review:
@@ -57,9 +57,7 @@ class Review:
         self._rounds.append((works, appraisal))
 
         items = [(work.plan, _entry(binder, work)) for work in (*begun, *works)]
-        notes = [
-            f"{each.plan.target}: {note}" for each in all_works if not each.plan.action for note in each.plan.notes
-        ]
+        notes = shared_notes(each.plan for each in all_works if not each.plan.action)
         text = plan_text(run.account, clusters, items, totals, appraisal, notes)
         fresh = self._approval(binder, works, [entry for _plan, entry in items], appraisal)
         run.result["plan"] = self._value(fresh, text, items, totals)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, takewhile
 from typing import Any
@@ -169,6 +169,15 @@ def _heading(account: Account, clusters: Sequence[Target]) -> str:
 def _at_most(lines: Sequence[str], rest: str) -> list[str]:
     more = len(lines) - MOST_FINDINGS
     return [*lines[:MOST_FINDINGS], *([rest.format(more)] if more > 0 else [])]
+
+
+def shared_notes(plans: Iterable[Plan]) -> list[str]:
+    """A note that several resources have is said once."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for plan in plans:
+        for note in plan.notes:
+            names.setdefault((plan.target.kind, note), []).append(plan.target.name)
+    return [f"{Target(kind, listed(each))}: {note}" for (kind, note), each in names.items()]
 
 
 def plan_text(
