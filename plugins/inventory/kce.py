@@ -80,6 +80,7 @@ from ..module_utils._core.schema.fields import Field, Values
 from ..module_utils._kce.client.api import KceApi
 from ..module_utils._kce.client.connection import CONNECTION
 from ..module_utils._kce.cluster.model import Cluster, list_clusters
+from ..module_utils._kce.group.membership import with_groups
 from ..module_utils._kce.machine.model import FACTS, host_view
 from ..module_utils._kce.node.model import Node, list_nodes
 from ..plugin_utils._inventory import COMMON_FIELDS, NAMES, Found, NodeInventory
@@ -97,8 +98,8 @@ class InventoryModule(NodeInventory):
         nodes = [
             (cluster, node)
             for cluster in clusters
-            for node in list_nodes(api, cluster.id)
-            if node.instance_id and node.raw.get("Provider") != "KEC" and (groups is None or node.group in groups)
+            for node in with_groups(api, cluster.id, list_nodes(api, cluster.id))
+            if node.instance_id and node.bare_metal and (groups is None or node.group in groups)
         ]
         projects = [project for cluster in clusters for project in cluster.projects]
         machines = {machine["id"]: machine for machine in map(host_view, api.hosts({}, projects) if nodes else [])}

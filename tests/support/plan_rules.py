@@ -14,7 +14,8 @@ PLANS = TypeAdapter(list[internal("_core.engine.plan").Plan], config=STRICT)
 ACK_CALLS = internal("_ack.client.api").ROUTES.keys()
 KINGSOFT_CALLS = {"AddEpcNodes", "DeleteNode", "CreateEpc", "ModifyEpc", "StartEpc", "StopEpc", "DeleteEpc"}
 KUBERNETES_CALLS = {"Drain", "Cordon", "Uncordon", "SetSchedulable", "Relabel"}  # each reads its own effect back
-READ_ONLY = {"RunClusterCheck", "Wait", "NoteNames", "NoteOrder", "OpenNote", "CloseNote", "ForgetNote"}
+READ_ONLY = {"RunClusterCheck", "Wait", "OpenNote", "CloseNote", "ForgetNote"}
+READ_ONLY |= {"NoteNames", "NoteOrder", "NoteParked", "NoteRepaired"}
 NEVER_REPEATED = ("CreateEpc", "AddEpcNodes", "DeployPolicyInstance")
 # The calls that lose a machine, where the plan has a loss.
 LOSING = (

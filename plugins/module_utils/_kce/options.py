@@ -86,6 +86,7 @@ class GroupOptions(TypedDict, total=False):
     name: str
     count: int
     instance_ids: list[str]
+    spares: list[str]
     buy_with: str
     cloud_notes: bool
     replace: list[str]

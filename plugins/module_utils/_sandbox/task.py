@@ -101,6 +101,10 @@ _CHANGE = (
     Field("kce_workload", TEXT, "As O(changes[].workload), in the Kingsoft cluster, by default V(demo)."),
     Field("epc_host", TEXT, "A machine to change."),
     Field(
+        "model", TEXT, "A model such as V(GPU-I). If there is no such machine, one is bought for a year, under that ID."
+    ),
+    Field("joins", TEXT, "The Kingsoft cluster that the machine joins as in the console, so with no group."),
+    Field(
         "expires_in_days",
         Int(-10000, 10000),
         "When the machine's subscription ends. At V(0) or less the machine is locked, and above that it is unlocked.",

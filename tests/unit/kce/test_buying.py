@@ -91,7 +91,7 @@ def test_a_place_is_filled_again_with_a_new_machine(cloud, another_controller, r
     (stayed,) = machines(cloud)
     cloud.wait()
     another_controller()
-    cloud.converge(NODES, TWO)
+    cloud.converge(NODES, TWO, ignore_instance_ids=sorted(set(cloud.kingsoft.bought) - {stayed}))
     _first, _second, new = cloud.kingsoft.bought
     assert machines(cloud) == sorted([stayed, new])
 

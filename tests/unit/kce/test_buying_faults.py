@@ -65,7 +65,7 @@ def test_a_kept_machine_gives_up_its_place_and_is_never_released_later(cloud):
         "retained_instance_ids"
     ]
     cloud.move_to_another_controller()
-    cloud.converge("kce_epc_nodes", TWO)
+    cloud.converge("kce_epc_nodes", TWO, ignore_instance_ids=[kept])
     cloud.converge("kce_epc_nodes", TEARDOWN, delete_instances=True)
     assert (paid_for(cloud), len(cloud.kingsoft.bought)) == ([kept], 3)
 

@@ -139,7 +139,7 @@ def test_clusters_and_machines_are_listed_and_filtered(cloud):
     ("options", "saying"),
     [
         (BUY, "count"),
-        (BUY | {"count": 1, "instance_ids": ["a"]}, "mutually exclusive"),
+        (JOIN | {"count": 1, "instance_ids": ["a"]}, "with count, spares or replace: name"),
         (BUY | {"count": 1, "password": PASSWORD}, "mutually exclusive"),
         (without(BUY, "ssh_key_id") | {"count": 1}, "ssh_key_id, password"),
         (BUY | {"count": 1, "charge_type": "monthly"}, "from 1 to 36"),
@@ -155,11 +155,11 @@ def test_a_group_that_cannot_be_made_is_refused(cloud, options, saying):
     cloud.refused("kce_epc_nodes", options, saying=saying)
 
 
-def test_a_member_without_the_groups_label_is_drift(cloud):
+def test_a_member_with_another_groups_label_is_drift(cloud):
     machines = JOIN | {"instance_ids": cloud.kingsoft.joinable[:1], "image_id": "img-sandbox"}
-    cloud.changed("kce_epc_nodes", machines)
+    cloud.changed("kce_epc_nodes", machines, name="other")
     (node,) = cloud.ok("kce_epc_nodes", machines, name="own")["drift"]
-    assert node["differences"] == {"name": {"live": None, "wanted": "own"}}
+    assert node["differences"] == {"name": {"live": "other", "wanted": "own"}}
 
 
 def test_two_items_of_a_set_cannot_claim_one_node(cloud):

@@ -103,7 +103,7 @@ def test_a_machine_that_is_removed_after_its_repair_was_killed_is_not_taken_for_
     cloud.wait()
     cloud.changed(NODES, GROUP, count=0, delete_instances=False, force=True, drain=False)
     cloud.changed(NODES, GROUP, count=1)
-    assert (cloud.kingsoft.reinstalled, len(cloud.kingsoft.bought)) == ([machine], 2)
+    assert (cloud.kingsoft.reinstalled, len(cloud.kingsoft.bought)) == ([machine], 1)  # it joins as it is
 
 
 def test_no_script_is_put_into_the_cloud_so_the_only_member_needs_its_own_again(cloud, taken_out):

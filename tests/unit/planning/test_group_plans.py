@@ -366,7 +366,7 @@ def test_a_swap_orders_each_successor_just_before_its_node_goes():
             deleting(number, release=False, after={"gone": {"node_ids": [f"n-{number}"]}, "at_rest": {}}),
         )
 
-    assert_steps(plan, *batch(1), *batch(2))
+    assert_steps(plan, call("NoteParked"), *batch(1), *batch(2))
     assert (plan.cause, plan.wait) == ("replace is given.", True)
 
 
@@ -399,7 +399,7 @@ def test_a_member_that_a_removal_left_cordoned_is_uncordoned():
 def test_names_in_replace_are_noted_before_anything_is_bought():
     plan = planned(SWAP, BUY, KEEP, count=2, facts={"names": {"10.0.0.1": "m-1"}, "notes": ["A note."]})()
     noting = call("NoteNames", body={"10.0.0.1": "m-1"})
-    assert_steps(plan, noting, call("NoteOrder"), call("AddEpcNodes"), deleting(1, release=False))
+    assert_steps(plan, noting, call("NoteParked"), call("NoteOrder"), call("AddEpcNodes"), deleting(1, release=False))
     assert (plan.notes, PLANS["nothing to change"]().warnings) == (("A note.",), ("Stock is low.",))
 
 
@@ -436,7 +436,7 @@ def test_a_swap_goes_in_batches_only_where_no_order_can_be_repeated(phase, optio
 @pytest.mark.parametrize(("ailing", "allowed"), [(1, 1), (3, 0)])
 def test_a_resumed_swap_waits_for_the_newest_member_and_not_for_older_ones_that_are_down(ailing, allowed):
     members = [node(number, "Error" if number == ailing else "Running") for number in (1, 2, 3)]
-    (step,) = planned(holding(*members, swap=["n-2"]), BUY, KEEP, count=2)().steps
+    _note, step = planned(holding(*members, swap=["n-2"]), BUY, KEEP, count=2)().steps
     assert [step.before[-1].arguments[name] for name in ("size", "max_unavailable", "surge")] == [2, allowed, True]
 
 

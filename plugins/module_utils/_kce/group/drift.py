@@ -32,6 +32,7 @@ _BY_REINSTALL = (
     *("image_id", DRIVER, "ssh_key_id", "series", "bond_name", "data_disks", "security_group_id"),
     *("pre_user_script", "post_user_script", "name"),
 )
+_FREE_FOR_SPARES = ("subnet_id", "charge_type", "project_id")  # they were bought on their own terms
 
 Machines = Mapping[str, Values]
 
@@ -39,7 +40,9 @@ Machines = Mapping[str, Values]
 def _compared(wanted: GroupOptions, node: Node, machines: Machines) -> list[Difference]:
     machine = machines.get(node.instance_id, {})
     reported = {name: _KINDS[name].decode(machine[key]) for name, key in _ON_MACHINE.items() if machine.get(key)}
-    return list(compare(_COMPARED, wanted, node.settings | reported))
+    found = compare(_COMPARED, wanted, node.settings | reported)
+    is_spare = node.instance_id in wanted.get("spares", [])
+    return [each for each in found if not (is_spare and each.option in _FREE_FOR_SPARES)]
 
 
 def _hidden(difference: Difference) -> bool:

@@ -7,12 +7,15 @@ from dataclasses import dataclass, field, replace
 
 from ..._core.errors import Refused
 from ..._core.schema.fields import Options
+from ..._core.words import listed, n_nodes
 from ..._kube.api import KubeApi
 from ..._kube.drain import preview_drain
 from ..._kube.fields import drain_rules
 from ..._kube.labels import Relabel, preview_relabel
 from ..._kube.nodes import left_cordoned
 from ..client.probing import check_removable, settle_encoding
+from .fields import INSTANCE_TYPE
+from .ledger import cannot_note_swap
 from .model import REMOVAL, Group
 from .moves import Holdings, Moves
 from .notes import KEPT, RIGHTS
@@ -35,6 +38,11 @@ def gather_facts(group: Group, held: Holdings, moves: Moves) -> Facts:
         )
     if moves.order and group.notes.obstacle:
         raise Refused(f"{group.target}: {cannot_note(group.notes.obstacle)}")
+    if group.notes.obstacle and any(
+        node.id in held.to_replace and node.instance_id in held.own for node in moves.remove
+    ):
+        raise Refused(f"{group.target}: {cannot_note_swap(group.notes.obstacle)}")
+    warnings += _like_nodes_in_no_group(group) if moves.bought else []
     if moves.added or moves.remove:
         settle_encoding(site.api, site.cluster.id, nodes.by_id)
         check_removable(site.api, site.cluster.id, {node.id: node.instance_id for node in moves.remove})
@@ -54,6 +62,22 @@ def gather_facts(group: Group, held: Holdings, moves: Moves) -> Facts:
     return _with_kubernetes(group.kube, wanted, held, moves, facts) if group.kube else facts
 
 
+def _like_nodes_in_no_group(group: Group) -> list[str]:
+    """Someone who declares the nodes that they have by `count` alone would get them twice."""
+    model, like = group.wanted.get("instance_type", ""), []
+    for node in group.site.nodes().by_machine.values():
+        reported = group.machines.get(node.instance_id, {}).get("instance_type") or node.settings["instance_type"]
+        loose = not (node.group or node.leaving or node.instance_id in group.site.claims)
+        if loose and node.bare_metal and INSTANCE_TYPE.same(model, reported):
+            like.append(node.instance_id)
+    if not like:
+        return []
+    return [
+        f"this buys {model}, while the cluster has {n_nodes(len(like))} of that model in no group: {listed(like)}. "
+        "To adopt them instead, list them in instance_ids. The playbook epc_export writes that for you."
+    ]
+
+
 def _fixed_names(group: Group, held: Holdings, moves: Moves) -> dict[str, str]:
     """Of the machines that go, those that hold a slot in a group."""
     groups = {node.instance_id: node.group for node in moves.remove if node.instance_id and node.group}
@@ -70,7 +94,10 @@ def _with_kubernetes(kube: KubeApi, wanted: Options, held: Holdings, moves: Move
     going = {node.instance_id: node for node in moves.remove if node.instance_id}
     staying = {node.instance_id for node in held.members if node.instance_id and node.instance_id not in going}
     cordoned = sorted({node.machine for node in left_cordoned(kube, staying, REMOVAL)})
-    facts = replace(facts, relabels=preview_relabel(kube, staying, wanted), cordoned=cordoned)
+    # That a machine of the user's own has a declared label already is no reason to touch its node.
+    relabels = preview_relabel(kube, staying, wanted)
+    relabels = [each for each in relabels if not (each.machine in held.own and "managed" in each.after)]
+    facts = replace(facts, relabels=relabels, cordoned=cordoned)
     if not (going and (rules := drain_rules(wanted))):
         return facts
     preview = preview_drain(kube, going, rules, [machine for machine, node in going.items() if node.running])

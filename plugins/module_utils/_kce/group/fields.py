@@ -54,6 +54,9 @@ class InstanceType(Text):
         return wanted == live or (family != wanted and f"{live}-".startswith(f"{family}-"))
 
 
+INSTANCE_TYPE = InstanceType(ID.pattern, ID.allowed)
+
+
 class ChargeType(Choice):
     """kce2 may report it as epc spells it."""
 
@@ -176,7 +179,7 @@ TEMPLATE = (
     ),
     _hardware(
         "instance_type",
-        InstanceType(ID.pattern, ID.allowed),
+        INSTANCE_TYPE,
         "InstanceType",
         "The model, such as V(CAL-III), or a package group. Required to buy.",
         "HostType",
@@ -278,12 +281,25 @@ GROUP_FIELDS = (
         Pattern(LABEL_VALUE.pattern, LABEL_VALUE.allowed),
         f"The group. Its nodes carry the label C({GROUP_LABEL}). Required with O(count).",
     ),
-    Field("count", Int(0, 1000), "How many machines the group has. Missing ones are bought.", aliases=("num",)),
+    Field(
+        "count",
+        Int(0, 1000),
+        "How many machines the group has, with those in O(instance_ids). Missing ones are taken from "
+        "O(spares), then from the machines that the group kept earlier, and then bought.",
+        aliases=("num",),
+    ),
     Field(
         "instance_ids",
         MachineIds(most=1000, blank_is_omitted=False),
-        "Machines that you have, to join or to remove. Other nodes are left alone.",
+        "Machines that you have. One that is a node already is a member as it is, whoever joined it. The others join. "
+        "Without O(count), other nodes are left alone.",
         aliases=("existed_instances",),
+    ),
+    Field(
+        "spares",
+        StrList(most=1000),
+        "Machines of yours that a growth or a swap takes before it buys. Listing one is consent to wipe it as it "
+        "joins. Adding a parked machine takes it back.",
     ),
     Field(
         "buy_with",
@@ -302,8 +318,8 @@ GROUP_FIELDS = (
     Field(
         "replace",
         StrList(most=1000),
-        "Members to swap for new machines, by machine ID, node ID or Kubernetes name. Each goes once its successor "
-        "runs. Needs O(force) and O(delete_instances).",
+        "Members to swap for other machines, by machine ID, node ID or Kubernetes name. Each goes once its successor "
+        "runs. One that is not released is parked for repair. Needs O(force), and O(delete_instances) for bought ones.",
     ),
     *TEMPLATE,
     KUBECONFIG,
@@ -325,13 +341,15 @@ GROUP_FIELDS = (
     Field(
         "reinstall",
         BOOL,
-        "Consent to wipe the machines in O(instance_ids) as they join. Only O(roll_nodes) reinstalls members.",
+        "Consent to wipe the machines in O(instance_ids), and those that the group kept earlier, as they join. "
+        "Only O(roll_nodes) reinstalls members.",
         default=False,
     ),
     Field(
         "delete_instances",
         BOOL,
-        "Whether removed machines are released. It must be stated for bought ones, as you go on paying for kept ones.",
+        "Whether removed machines are released. It must be stated for bought ones, as you go on paying for kept ones. "
+        "A machine of your own is released only if O(replace) names it, or O(instance_ids) with O(state=absent).",
     ),
     Field(
         "remove_control_plane",
@@ -346,7 +364,8 @@ GROUP_FIELDS = (
     Field(
         "ignore_instance_ids",
         StrList(most=1000),
-        "Machines that are no nodes and that you keep, although they bear the group's name or were to be released.",
+        "Machines that are no nodes and that the group leaves alone, although they bear its name, were kept by it, or "
+        "were to be released.",
     ),
     STATE,
     force(

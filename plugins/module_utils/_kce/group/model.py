@@ -13,7 +13,8 @@ from ..._kube.api import KubeApi
 from ..machine.model import CHANGING, RUNNING, STOPPED
 from ..node.model import Node
 from ..order_journal import Order, OrderJournal, Purchase
-from .notes import KEPT, RELEASE, REPLACED, NotedList, Notes
+from .ledger import Ledger
+from .notes import KEPT, RELEASE, REPLACED, SWAPPED, NotedList, Notes
 from .orders import Orders
 from .site import Site
 
@@ -33,11 +34,16 @@ def target_of(wanted: GroupOptions) -> Target:
     return Target("machines", ", ".join(wanted.get("instance_ids", [])[:3]))
 
 
+def has_count(wanted: Options) -> bool:
+    """Otherwise the declaration is only about the machines that it lists. A teardown need not give the count."""
+    return "count" in wanted or "instance_ids" not in wanted
+
+
 def unlisted(labelled: Sequence[Node], wanted: Options | None) -> list[str]:
     """The machines with a group's label that its declaration, if there is one, does not cover."""
-    if wanted and "instance_ids" not in wanted:
+    if wanted and has_count(wanted):
         return []
-    covered = set(wanted["instance_ids"] if wanted else ())
+    covered = {*wanted["instance_ids"], *wanted.get("spares", [])} if wanted else set()
     return [node.instance_id or node.id for node in labelled if not (node.leaving or node.instance_id in covered)]
 
 
@@ -45,7 +51,9 @@ class Group:
     def __init__(self, site: Site, wanted: GroupOptions, kube: KubeApi | None = None) -> None:
         self.site, self.run, self.wanted, self.kube = site, site.run, wanted, kube
         self.target, self.name = target_of(wanted), wanted.get("name", "")
-        self.by_count = "instance_ids" not in wanted
+        self.listed = frozenset(wanted.get("instance_ids", []))
+        self.count_is_implied = False  # by the length of `instance_ids`
+        self.repaired: Collection[str] = ()  # parked machines that the task is asked to take back
         self.members: list[Node] = []  # as last seen
         self.machines: Mapping[str, Values] = {}  # the account's, as last seen
         self.sees_machines = True
@@ -55,6 +63,7 @@ class Group:
         self.unconfirmed: list[str] = []  # machines that should have gone, and that epc could not be asked about
         self.unjoined: list[str] = []  # machines that were bought for it, and that a failure left outside
         self.bought: dict[int, str] = {}  # by slot: the machines that this task bought through epc
+        self.pending_ids: set[str] = set()  # those that earlier tasks bought, and that have not joined
         self.going: Sequence[Node] = ()  # the members that this task removes
         self.mending: Collection[str] = ()  # the IDs of those that it reinstalls, and that may have failed
         self.named_for_swap: dict[str, Node] = {}  # the members that `replace` gives by name
@@ -62,11 +71,21 @@ class Group:
         self.kept = NotedList(self.notes, KEPT)
         self.releases = NotedList(self.notes, RELEASE)
         self.replaced = NotedList(self.notes, REPLACED)
+        self.ledger = Ledger(self.notes)
         self.orders: Orders | None = None
         self.purchases: OrderJournal[Purchase] | None = None
 
+    @property
+    def by_count(self) -> bool:
+        return has_count(self.wanted)
+
     def read_journals(self) -> None:
         """Only once the group is locked."""
+        if self.name and not self.by_count and self.wanted["state"] == "present":
+            self.ledger.read()
+            # Others stand in for the listed machines that are swapped out.
+            if self.wanted.get("replace") or self.listed & self.ledger.machines(SWAPPED):
+                self.wanted, self.count_is_implied = self.wanted | {"count": len(self.listed)}, True
         if self.by_count:
             self.orders = Orders(self.notes)
             self.purchases = OrderJournal(self.run, Purchase, self.site.cluster.id, self.name)
@@ -87,11 +106,8 @@ class Group:
     def look(self) -> list[Node]:
         """Also keeps the journal up to date with what has arrived."""
         nodes, order = self.site.nodes(), self.order
-        if self.by_count:
-            known = nodes.by_group.get(self.name, [])
-        else:
-            known = [nodes.by_machine[each] for each in self.wanted["instance_ids"] if each in nodes.by_machine]
-        members = {node.id: node for node in known}
+        listed = [nodes.by_machine[each] for each in self.wanted.get("instance_ids", []) if each in nodes.by_machine]
+        members = {node.id: node for node in (*listed, *self._further_members(nodes.by_group.get(self.name, [])))}
         # Whether a node shows its labels and its machine while it is created is unknown.
         for node_id in [*self.accepted_ids, *(order.node_ids if order else [])]:
             node = nodes.by_id.get(node_id)
@@ -99,8 +115,16 @@ class Group:
                 members[node_id] = node
         self.members = list(members.values())
         if self.orders:
-            self.orders.notice(self.members)
+            self.orders.notice([node for node in self.members if node.instance_id not in self.listed])
         return self.members
+
+    def _further_members(self, nodes: list[Node]) -> list[Node]:
+        """Without a count, a machine that is taken off the list is left alone."""
+        spares = self.wanted.get("spares", [])
+        if not self.by_count:
+            return [node for node in nodes if node.instance_id in spares]
+        dropped = self.ledger.once_listed() - set(spares) if self.count_is_implied else ()
+        return [node for node in nodes if node.instance_id not in dropped]
 
     def look_at_machines(self) -> Mapping[str, Values]:
         """A group can be compared, and can shrink, with a key that may not read machines."""
@@ -119,7 +143,7 @@ class Group:
             self.purchases.close()
         return machines
 
-    def spares(self) -> list[Values]:
+    def pending_machines(self) -> list[Values]:
         """Those of them that are no nodes, here or elsewhere."""
         nodes, ignored = self.site.nodes(), self.wanted.get("ignore_instance_ids", [])
         return [
@@ -186,12 +210,14 @@ class Group:
         if pending := [str(node) for node in staying if node.busy]:
             sentences.append(f"Still under way: {', '.join(pending)}.")
         sentences.append("Nothing is replaced unasked.")
-        if failed and self.by_count:
+        if failed and self.by_count and not self.count_is_implied:
             sentences.append(
                 "List it in replace too, and rerun."
                 if waiting
                 else "List it in replace; or lower count with force: true, which removes failed nodes first."
             )
+        elif failed and self.by_count:
+            sentences.append("List it in replace, and rerun.")
         elif failed:
             sentences.append("Remove it with state: absent, then declare it again.")
         raise Failure(" ".join(filter(None, sentences)))

@@ -17,6 +17,7 @@ from .site import Site
 from .slots import group_mark
 
 ORDER, RELEASE, KEPT, REPLACED = "order", "release", "kept", "replaced"
+OWN, SWAPPED, PARKED = "own", "swapped", "parked"  # in the cloud only
 # What each kind's list in the state folder is called.
 _FILES = {
     ORDER: "noted",  # the IDs of the orders that this controller has noted in the cloud
@@ -96,6 +97,12 @@ class Notes:
                     )
             except Failure:
                 pass  # the next run that sees the note deletes it
+
+    def retract(self, kind: str, entries: set[str]) -> Job[None]:
+        """Ends once a listing no longer shows the notes."""
+        self.drop(kind, entries)
+        if not (yield from look_for(self.run, LIST_SECONDS, lambda: not entries & self.read(kind), "a note to go")):
+            raise Failure(f"The tag {self.site.notes_key} still notes {', '.join(sorted(entries))}. Allow {RIGHTS}.")
 
     def _value(self, kind: str, entry: str) -> str:
         return f"{kind}/{self.mark}/{entry}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from ..._core.engine.executor import wait_for_earlier_operations
 from ..._core.engine.jobs import Job
@@ -13,6 +14,8 @@ from ..machine.model import age_of
 from ..node.model import Node
 from .model import APPEAR_SECONDS, LIST_SECONDS, OLD_SECONDS, Group
 from .moves import Holdings, Moves, choose_moves
+from .notes import OWN, SWAPPED
+from .spares import Reserve, find_reserve, outside, vetted
 
 
 def observe(group: Group, with_swaps: Callable[[Holdings], Holdings]) -> Job[tuple[Holdings, Moves]]:
@@ -24,8 +27,13 @@ def observe(group: Group, with_swaps: Callable[[Holdings], Holdings]) -> Job[tup
         yield from wait_for_earlier_operations(group.run, lambda: _under_way(group))
         held = with_swaps(_holdings(group))
         moves = choose_moves(group.wanted, held)
+        if set(moves.join) & set(held.reserve.ready):
+            held = replace(held, reserve=vetted(group, held.reserve))
+            moves = choose_moves(group.wanted, held)
         if not moves.bought or not strays(group):
             _refuse_to_build_on_failures(group, held, moves)
+            _refuse_needless_purchase(group, held, moves)
+            group.site.claims |= dict.fromkeys(moves.join, group.name)
             return held, moves
         if not (yield from _within(group, APPEAR_SECONDS, lambda: not strays(group))):
             listed = ", ".join(f"{host['id']} ({host['name']}, {host['status']})" for host in strays(group))
@@ -68,10 +76,10 @@ def _purchase_listed(group: Group) -> bool:
 
 def _under_way(group: Group) -> str | None:
     wanted, members = group.wanted, group.look()
-    size = len(wanted["instance_ids"]) if not group.by_count else wanted.get("count", 0)
+    size = wanted.get("count", len(wanted.get("instance_ids", [])))
     # A node that shows no machine yet may be one of the machines that would otherwise join, or be released.
     may_be_ours = (len(members) < size or wanted["state"] == "absent") and group.nameless()
-    if may_be_ours and (_spares(group) if group.by_count else len(members) < size):
+    if may_be_ours and (_has_machines_outside(group) if group.by_count else len(members) < size):
         return f"{may_be_ours[0]} to show whether it is one of {group.target}"
     if not wanted["wait"]:
         return None
@@ -83,37 +91,59 @@ def _under_way(group: Group) -> str | None:
     return f"{n_nodes(len(busy))} of {group.target}, such as {busy[0]}"
 
 
-def _spares(group: Group) -> list[Values]:
+def _has_machines_outside(group: Group) -> bool:
+    return bool(_pending(group) or outside(group) or group.listed - group.site.nodes().by_machine.keys())
+
+
+def _pending(group: Group) -> list[Values]:
     """A group that does not buy through epc has seldom any, and can shrink with a key that may not read machines."""
     group.look_at_machines()
-    return group.spares() if group.sees_machines or group.wanted["buy_with"] == "epc" else []
+    return group.pending_machines() if group.sees_machines or group.wanted["buy_with"] == "epc" else []
 
 
 def _holdings(group: Group) -> Holdings:
     wanted = group.wanted
     members = [node for node in group.look() if not node.leaving]
     group.older = {node.id for node in group.members}
-    machines = group.look_at_machines()
+    machines, ledger, nodes = group.look_at_machines(), group.ledger, group.site.nodes().by_machine
+    ledger.read()
+    spares = wanted.get("spares", [])
+    offered = ledger.offered_again(spares) - {*nodes, *wanted.get("replace", [])}
+    taken_back = sorted({*group.repaired, *offered}) if wanted["state"] == "present" else []
+    own = ledger.machines(OWN).union(group.listed, spares)
+    held = Holdings(members, machines=machines, own=own, swapped=ledger.swapped(nodes), taken_back=taken_back)
+    pending = _pending(group) if group.by_count else []
+    group.pending_ids, reserve = {machine["id"] for machine in pending}, Reserve()
+    if group.name and wanted["state"] == "present":
+        reserve = find_reserve(group, taken_back)
     if not group.by_count:
-        return Holdings(members, machines=machines)
-    through_epc = wanted["buy_with"] == "epc"
-    spares = _spares(group)
-    taken = [machine["slot"] for machine in group.machines_in_slots()] if through_epc else []
-    removed, kube = frozenset(group.removed_machines()), group.kube.by_machine() if group.kube else None
-    return Holdings(members, spares, frozenset(taken), removed, _to_replace(group, spares), machines, kube)
+        return held
+    slots = [machine["slot"] for machine in group.machines_in_slots()] if wanted["buy_with"] == "epc" else []
+    named = _to_replace(group, pending)
+    return replace(
+        held,
+        pending=pending,
+        slots=frozenset(slots),
+        removed_machines=frozenset(group.removed_machines()),
+        to_replace=named,
+        named=named,
+        kube=group.kube.by_machine() if group.kube else None,
+        reserve=reserve,
+        count_is_implied=group.count_is_implied,
+    )
 
 
-def _to_replace(group: Group, spares: list[Values]) -> frozenset[str]:
-    """The IDs of the members and spares that `replace` names."""
+def _to_replace(group: Group, pending: list[Values]) -> frozenset[str]:
+    """The IDs of the members and pending machines that `replace` names."""
     references = group.wanted.get("replace", []) if group.wanted["state"] == "present" else []
     if not references:
         return frozenset()
     nodes, problems, found = group.site.nodes(), Problems(), set()
-    members, spare_ids = {node.id for node in group.members}, {spare["id"] for spare in spares}
+    members, pending_ids = {node.id for node in group.members}, {machine["id"] for machine in pending}
     in_kubernetes = {node.name: node.machine for node in group.kube.nodes()} if group.kube else {}
     for reference in references:
         node = nodes.find(reference) or nodes.by_machine.get(in_kubernetes.get(reference) or "")
-        if reference in spare_ids:
+        if reference in pending_ids:
             found.add(reference)
         elif node is None or _meant_another(group, reference, node):
             continue
@@ -148,7 +178,7 @@ def unmatched_references(group: Group, held: Holdings) -> Iterator[str]:
                 f"replace: {reference} was replaced. Its name has gone to {node}, which stays. "
                 "Take it off the list, or give that machine's ID."
             )
-        elif not (reference in held.removed_machines or _bound_to(group, reference)):
+        elif not (reference in held.removed_machines | held.swapped or _bound_to(group, reference)):
             yield f"replace: {reference} is no member. Check its spelling, or take it off the list if it was replaced."
 
 
@@ -156,6 +186,7 @@ def strays(group: Group) -> list[Values]:
     """Machines with the group's name that are no members: the trace of an order placed from elsewhere."""
     wanted, site, members = group.wanted, group.site, group.look()
     known = {*(node.instance_id for node in members), *wanted.get("ignore_instance_ids", []), *group.removed_machines()}
+    known |= {*site.claims, *wanted.get("spares", []), *group.ledger.machines(OWN), *group.ledger.machines(SWAPPED)}
     hosts = []
     for host in site.machines().named_like(wanted.get("instance_name") or group.name):
         node = site.nodes().by_machine.get(host["id"])
@@ -178,6 +209,22 @@ def _refuse_to_build_on_failures(group: Group, held: Holdings, moves: Moves) -> 
             f"({'; '.join(order.refused) or 'some of its nodes lack the group label'}), and no replacement is "
             f"bought unasked. Check the console, then rerun with the group's forget_order: {order.id}."
         )
-    for spare in held.spares:
-        if spare["id"] in moves.join:
-            group.fail_if_unfit(spare)
+    for machine in held.pending:
+        if machine["id"] in moves.join:
+            group.fail_if_unfit(machine)
+
+
+def _refuse_needless_purchase(group: Group, held: Holdings, moves: Moves) -> None:
+    if moves.bought and held.reserve.blocked:
+        raise Refused(
+            *(
+                f"{group.target}: spares: {machine} {reason}. Nothing is bought while it is on the list."
+                for machine, reason in held.reserve.blocked.items()
+            )
+        )
+    if held.count_is_implied and moves.bought > len(held.to_replace):
+        away = sorted(group.listed & held.swapped)
+        raise Refused(
+            f"{group.target}: nothing stands in for a listed machine that was swapped out ({', '.join(away)}). "
+            "List it in spares once it is repaired; or take it off instance_ids; or give count, to buy what is missing."
+        )

@@ -11,8 +11,7 @@ from ..._core.engine.draft import Draft
 from ..._core.engine.fates import Drain, Fate, FateKind
 from ..._core.engine.jobs import SETTLE_SECONDS
 from ..._core.engine.plan import Check, Plan, Step, Target, Timeout
-from ..._core.schema.compare import properties, unreadable
-from ..._core.schema.fields import Values
+from ..._core.schema.compare import unreadable
 from ..._core.words import counted, listed, n_nodes
 from ..._kube.labels import Relabel
 from ..._kube.steps import GPU_TIMEOUT, NODES, Kubernetes, relabel_step
@@ -23,9 +22,10 @@ from ..node.model import Node
 from . import slots
 from .facts import Facts
 from .fields import TEMPLATE
-from .model import RELEASE_SECONDS, REMOVAL, machines_of, target_of
+from .growth_plan import is_spare, joining_steps, ordering_steps, state_growth
+from .ledger_plan import plan_ledger
+from .model import RELEASE_SECONDS, REMOVAL, has_count, machines_of, target_of
 from .moves import Holdings, Moves
-from .requests import add_nodes_request, join_request, purchase_request, template
 from .rollout_plan import later_orders, removal_rollout
 
 if TYPE_CHECKING:
@@ -48,126 +48,48 @@ def plan_group(wanted: GroupOptions, held: Holdings, moves: Moves, facts: Facts)
     if facts.names:
         summary = "note which machines the names in replace stand for"
         draft.steps.append(Step("NoteNames", summary, dict(facts.names), writes=False))
+    plan_ledger(draft, wanted, held, moves, noted=facts.noted)
     if facts.cordoned:
         draft.update("cordoned", list(facts.cordoned), [])
         draft.steps += Kubernetes.of(wanted, REMOVAL).uncordon(facts.cordoned)
     rollout = removal_rollout(draft.target, held, moves, noted=facts.noted)
     later = later_orders(rollout, moves.order)
     if moves.added:
-        _plan_growth(draft, wanted, held, moves, facts, wait=wait)
+        state_growth(draft, wanted, held, moves, facts, wait=wait)
+        draft.steps += joining_steps(wanted, held, facts, moves.join, moves.slots, wait=wait)
         members, count = len(held.members) + len(moves.join), moves.order - sum(later.values())
-        draft.steps += _ordering(wanted, facts, count, members, wait=wait)
+        draft.steps += ordering_steps(wanted, facts, count, members, wait=wait)
     _plan_relabel(draft, wanted, held, moves, facts.relabels, wait=wait)
     if moves.lost:
         _state_loss(draft, wanted, held, moves, facts)
         draft.steps += _rolling(wanted, rollout, later, moves, facts, wait=wait)
-        draft.steps += _removing(wanted, [], moves.discard, facts, wait=wait)
+        draft.steps += _removing(
+            wanted, [], moves.discard, facts, release=bool(wanted.get("delete_instances")), wait=wait
+        )
     if draft.action and wanted["state"] == "absent":
         draft.action = "delete"
     elif moves.added and not held.members:
         draft.action = "create"
+    # To list a spare is consent to wipe it.
+    consents = {"reinstall": True} if any(is_spare(wanted, held, each) for each in moves.join) else {}
     # An order is looked for even by a task that does not wait. The steps' checks say how much more is waited for.
-    return replace(draft.freeze(wanted), wait=wait or bool(moves.added))
+    return replace(draft.freeze({**wanted, **consents}), wait=wait or bool(moves.added))
 
 
 def _note_sizes(draft: Draft, wanted: GroupOptions, held: Holdings, moves: Moves) -> None:
     size = len(held.members)
     new_size = size + moves.added - len(moves.remove)
     # The end of a swap that was cut off is no change of size, or the swap's approval would not cover it.
-    ends_swap = moves.remove and new_size < size and all(node.id in held.to_replace for node in moves.remove)
-    if "instance_ids" not in wanted and new_size != size and not ends_swap:
+    ends_swap = (
+        moves.remove
+        and new_size < size
+        and all(node.id in held.to_replace or node.instance_id in held.swapped for node in moves.remove)
+    )
+    if has_count(wanted) and new_size != size and not ends_swap:
         draft.update("count", size, new_size)
-    if "instance_ids" in wanted and moves.join:
+    if not has_count(wanted) and moves.join:
         joined = sorted(node.instance_id for node in held.members)
         draft.update("instance_ids", joined, sorted([*joined, *moves.join]))
-
-
-def _plan_growth(draft: Draft, wanted: GroupOptions, held: Holdings, moves: Moves, facts: Facts, *, wait: bool) -> None:
-    values = template(wanted, buying=bool(moves.bought))
-    wiped = {"reinstall": True} if wanted["reinstall"] else {}
-    effect = "wipes the machines" if wiped else ""
-    draft.update("new_members", None, properties(TEMPLATE, wanted) | wiped, effect)
-    draft.details["machines_bought"] = moves.bought
-    draft.fates += [Fate("wiped" if wiped else "added", each, held.label(each), is_node=False) for each in moves.join]
-    for slot in moves.slots:
-        step = _purchase(draft.target, values, facts, slot)
-        draft.steps.append(step)
-        draft.fates.append(Fate("added", label=step.body["HostName"]))
-    new_slots = moves.slots if wait else []
-    if moves.slots and not wait:
-        draft.warnings.append("With wait: false the machines are only bought. Run the task again to join them.")
-    if moves.join or new_slots:
-        draft.steps += _joining(draft.target, values, facts, moves.join, new_slots, wait=wait)
-    draft.add_nodes(moves.order)
-    if moves.order and not facts.noted:
-        draft.notes.append("The order is not noted in the cloud, so another controller could repeat it.")
-
-
-def _ordering(wanted: GroupOptions, facts: Facts, count: int, members: int, *, wait: bool) -> list[Step]:
-    """`members` is how many the group has before the order."""
-    if not count:
-        return []
-    values, noted = template(wanted, buying=True), {"count": count, "members": members}
-    note = Step("NoteOrder", "note the order in a tag, for other controllers", noted, writes=False)
-    summary = f"buy {count} x {values['instance_type']}, {_billing(values)}, and join them"
-    order = _adding(summary, add_nodes_request(facts.cluster_id, values, {"IsNew": True, "Num": count}), wait=wait)
-    return [note, order] if facts.noted else [order]
-
-
-def _billing(values: Values) -> str:
-    if values["charge_type"] != "monthly":
-        return "billed by the day"
-    return f"for {counted(values['purchase_time'], 'month')}"
-
-
-def _adding(summary: str, body: Document, *, wait: bool) -> Step:
-    after = (Check("as_ordered"), Check("running", wait=True)) if wait else (Check("none_refused"),)
-    return Step("AddEpcNodes", summary, body, landed=(Check("arrived"),), after=after, once=True)
-
-
-def _purchase(group: Target, values: Values, facts: Facts, slot: int) -> Step:
-    name = slots.host_name(values["instance_name"], slots.group_mark(facts.cluster_id, group.name), slot)
-    token = slots.first_token(facts.region, facts.cluster_id, group.name, slot)
-    description = f"cncloud.k8s {group} of cluster {facts.cluster_id}"
-    if facts.project_id not in ("", "0"):
-        values = {"project_id": facts.project_id, **values}
-    listed = (Check("listed", {"slot": slot, "name": name}),)
-    return Step(
-        "CreateEpc",
-        f"buy each new machine ({values['instance_type']}), {_billing(values)}",
-        purchase_request(values, name, token, description),
-        {"place": slot},  # stored plans bind this key
-        machines_of(group),
-        unless=listed,
-        landed=listed,
-        once=True,
-    )
-
-
-def _joining(
-    group: Target, values: Values, facts: Facts, instance_ids: list[str], new_slots: list[int], *, wait: bool
-) -> list[Step]:
-    """A machine that is still to be bought has no ID yet, so steps name it by its slot."""
-    steps = []
-    machines: list[str | int] = [*instance_ids, *new_slots]
-    own = "instance_ids" in values
-    for machine in machines if not own else ():
-        which = {"machine": machine}
-        steps.append(
-            Step(
-                "StopEpc",
-                "stop each once it is installed, so that it can join",
-                query=which,
-                target=machines_of(group),
-                before=(Check("installed", which, wait=True),),
-                landed=(Check("stopping", which),),
-                after=(Check("stopping", which),),
-            )
-        )
-    ready = Check("no_nodes", {"machines": machines}) if own else Check("stopped", {"machines": machines}, wait=True)
-    summary = f"{'wipe and join' if values['reinstall'] else 'join'} {counted(len(machines), 'machine')}"
-    join = _adding(summary, join_request(facts.cluster_id, values, instance_ids), wait=wait)
-    return [*steps, replace(join, query={} if own else {"machines": machines}, before=(ready,))]
 
 
 def _plan_relabel(
@@ -211,24 +133,31 @@ def _rolling(
 
     def grow(batch: list[str]) -> list[Step]:
         count = later.get(batch[0], 0)
-        steps = _ordering(wanted, facts, count, rollout.size + len(batch) - count, wait=True)
+        steps = ordering_steps(wanted, facts, count, rollout.size + len(batch) - count, wait=True)
         return [*steps, *_relabelling(wanted, [], new_members=bool(count))]
 
     def take(batch: list[str]) -> list[Step]:
-        return _removing(wanted, [nodes[each] for each in batch], [], facts, wait=wait)
+        released = set(moves.released) if wanted.get("delete_instances") else set()
+        steps = []
+        for release in (False, True):
+            alike = [nodes[each] for each in batch if (each in released) == release]
+            steps += _removing(wanted, alike, [], facts, release=release, wait=wait)
+        return steps
 
     machineless = frozenset(node.id for node in moves.remove if not node.instance_id)
     return rollout.steps(take, replace(Kubernetes.of(wanted, REMOVAL), unjoined=machineless), grow)
 
 
-def _removing(wanted: GroupOptions, nodes: list[Node], spares: list[str], facts: Facts, *, wait: bool) -> list[Step]:
-    group, release = target_of(wanted), wanted.get("delete_instances", False)
-    machines = [*(node.instance_id for node in nodes if node.instance_id), *spares]
+def _removing(
+    wanted: GroupOptions, nodes: list[Node], pending: list[str], facts: Facts, *, release: bool, wait: bool
+) -> list[Step]:
+    group = target_of(wanted)
+    machines = [*(node.instance_id for node in nodes if node.instance_id), *pending]
     named = [each for each in machines if each in facts.fixed_names]
     steps = _deleting(facts.cluster_id, nodes, release=release, wait=wait)
     if not release:
         return [*(_renaming(group, each, facts.fixed_names[each]) for each in named), *steps]
-    steps += [_releasing(group, each, was_node=False) for each in spares]
+    steps += [_releasing(group, each, was_node=False) for each in pending]
     if nodes and wait:  # kce2 may keep a machine that it did not buy
         steps += [_releasing(group, each, was_node=True) for each in named]
     if steps and wait:
@@ -238,7 +167,7 @@ def _removing(wanted: GroupOptions, nodes: list[Node], spares: list[str], facts:
 
 
 def _state_loss(draft: Draft, wanted: GroupOptions, held: Holdings, moves: Moves, facts: Facts) -> None:
-    release = wanted.get("delete_instances", False)
+    release = bool(wanted.get("delete_instances") and moves.released)
     kind: FateKind = "released" if release else "removed"
     staying = sorted({node.instance_id or node.id for node in held.members} - set(moves.lost))
     effect = "releases the machines, with all data on them" if release else ""
@@ -255,13 +184,19 @@ def _state_loss(draft: Draft, wanted: GroupOptions, held: Holdings, moves: Moves
     for node in moves.remove:
         machine, drain = node.instance_id, _drain_of(wanted, held, node)
         label = held.label(machine, node)
-        draft.fates.append(Fate(kind, machine or node.id, label, drain, note=paid(machine, node), mark=node.id))
+        note = "; ".join(filter(None, ["parked" * (machine in moves.park and facts.noted), paid(machine, node)]))
+        its_kind: FateKind = "removed" if machine in moves.spared else kind
+        draft.fates.append(Fate(its_kind, machine or node.id, label, drain, note=note, mark=node.id))
+    if moves.spared:
+        draft.notes.append(f"delete_instances does not release your own or parked machines: {listed(moves.spared)}.")
     draft.fates += [Fate(kind, each, held.label(each), is_node=False, note=paid(each)) for each in moves.discard]
     if wanted["state"] == "absent":
         draft.cause = "state is absent."
     else:
         draft.force_only = True
         resized = f"count is {len(held.members)}, and {wanted['count']} is declared."
+        unfinished = [node.instance_id for node in moves.remove if node.instance_id in held.swapped]
+        resized = f"the swap of {listed(unfinished)} is not finished." if unfinished else resized
         draft.cause = "replace is given." if held.to_replace else resized
 
 

@@ -72,12 +72,12 @@ def still_billing(group: Group, moves: Moves) -> Iterator[str]:
 def find_unjoined(group: Group, moves: Moves) -> None:
     """After a failure. What cannot be read now is taken from the replies."""
     answered = [group.purchase.instance_id] if group.purchase and group.purchase.instance_id else []
-    machines = {*group.bought.values(), *answered, *(moves.join if group.by_count else ())}
+    machines = {*group.bought.values(), *answered, *(set(moves.join) & group.pending_ids)}
     with contextlib.suppress(Failure):
         if group.order and "subnet_id" in group.wanted:
             machines |= {host["id"] for host in strays(group)}
         if group.by_count and group.wanted["buy_with"] == "epc":
-            machines |= {host["id"] for host in group.spares()} - group.removed_machines()
+            machines |= {host["id"] for host in group.pending_machines()} - group.removed_machines()
     with contextlib.suppress(Failure):
         group.look()
     group.unjoined = sorted(machines - {node.instance_id for node in group.members})

@@ -46,13 +46,15 @@ def report(group: Group, moves: Moves, work: Work | None) -> Values:
     if sick := [str(node) for node in members if node.ailing]:
         group.run.warn(f"{group.target}: these members are not healthy: {'; '.join(sick)}. They still count.")
     retained = [*group.unreleased, *moves.idle, *group.unjoined]
-    if not wanted.get("delete_instances"):
-        retained += [*(node.instance_id for node in gone if node.instance_id), *moves.discard]
+    left = [*(node.instance_id for node in gone if node.instance_id), *moves.discard]
+    retained += [each for each in left if not wanted.get("delete_instances") or each in moves.spared]
+    parked = {*group.ledger.parked_here(), *(moves.park if group.notes.usable else ())}
     return {
         "nodes": [node.view() for node in members],
         **comparison.view(),
         "drift": as_drift(comparison, judged),
         "retained_instance_ids": list(dict.fromkeys(retained)),
+        "parked_instance_ids": sorted(parked - {node.instance_id for node in members}),
         "unconfirmed_instance_ids": group.unconfirmed,
         "unverified": unverified(wanted, members, group.machines) if present else [],
     }

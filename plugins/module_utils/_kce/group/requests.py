@@ -28,7 +28,8 @@ def template(wanted: GroupOptions, *, buying: bool) -> Values:
         require(wanted, [*_TO_JOIN, *((*_TO_BUY, _ALSO_TO_BUY[wanted["buy_with"]]) if buying else ())], purpose)
     if not wanted.keys() & {"password", "ssh_key_id"}:
         problems.add(f"one of the following is required {purpose}: ssh_key_id, password")
-    if wanted.get("charge_type") == "monthly" and not wanted.get("purchase_time"):
+    sends_billing = buying or "count" not in wanted
+    if sends_billing and wanted.get("charge_type") == "monthly" and not wanted.get("purchase_time"):
         problems.add(f"purchase_time: is required {purpose}, as charge_type is monthly. It must be from 1 to 36.")
     if buying and "instance_name" not in wanted:
         with problems:
@@ -48,8 +49,9 @@ def add_nodes_request(cluster_id: str, values: Values, source: Document) -> Docu
 
 
 def join_request(cluster_id: str, values: Values, instance_ids: list[str]) -> Document:
-    if "instance_ids" not in values:  # bought through epc, so the hardware and its price are settled
+    if "count" in values:  # the hardware and its price are declared for purchases, and are settled for these machines
         settled = {field.name for field in TEMPLATE if field.hardware}
+        settled -= {"data_disks"} if values["reinstall"] else set()
         values = {name: value for name, value in values.items() if name not in settled}
     source = {"IsNew": False, "ExistedInstances": instance_ids, "ReInstall": values["reinstall"]}
     return add_nodes_request(cluster_id, values, source)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from ..._core.schema.options import at_most_one, require
 from ..._kube.fields import drain_rules
 from ..._nodes.fields import budget_of
 from .fields import GROUP_LABEL, TEMPLATE
+from .model import has_count
 
 if TYPE_CHECKING:
     from ..options import GroupOptions
@@ -17,13 +19,15 @@ if TYPE_CHECKING:
 
 def checked(wanted: GroupOptions) -> GroupOptions:
     wanted, problems = _without_null_ids(wanted), Problems()
-    for rivals in (("count", "instance_ids"), ("password", "ssh_key_id")):
-        with problems:
-            at_most_one(wanted, *rivals)
+    with problems:
+        at_most_one(wanted, "password", "ssh_key_id")
     if "instance_ids" not in wanted:
         needed = ("name",) if wanted["state"] == "absent" else ("name", "count")
         with problems:
             require(wanted, needed, "when instance_ids is not given")
+    elif "count" in wanted or wanted.get("spares") or wanted.get("replace"):
+        with problems:
+            require(wanted, ["name"], "with count, spares or replace")
     with problems:
         drain_rules(wanted)
     with problems:
@@ -48,10 +52,10 @@ def _without_null_ids(wanted: GroupOptions) -> GroupOptions:
 
 
 def _contradictions(wanted: GroupOptions) -> Iterator[str]:
-    if wanted["reinstall"] and "instance_ids" not in wanted:
-        yield "reinstall: true is not allowed without instance_ids. Bought machines are always installed anew."
-    if wanted.get("replace") and "instance_ids" in wanted:
-        yield "replace is not allowed with instance_ids. Join the new machine, then remove the old with state: absent."
+    if wanted["reinstall"] and not wanted.keys() & {"instance_ids", "spares"}:
+        yield "reinstall: true is not allowed without instance_ids or spares. Bought machines are installed anew."
+    if twice := [machine for machine, times in Counter(wanted.get("spares", [])).items() if times > 1]:
+        yield f"spares: {', '.join(twice)} is listed more than once. Each may appear once."
     if GROUP_LABEL in wanted.get("labels", {}):
         yield f"labels: {GROUP_LABEL} is not allowed. It is set from the option name."
     taints = wanted.get("taints", [])
@@ -66,7 +70,7 @@ def _contradictions(wanted: GroupOptions) -> Iterator[str]:
 def _way_of_buying(wanted: GroupOptions) -> Iterator[str]:
     if wanted["state"] == "absent":
         return
-    if wanted["buy_with"] == "kce" or "instance_ids" in wanted:
+    if wanted["buy_with"] == "kce" or not has_count(wanted):
         for field in TEMPLATE:
             if field.name in wanted and not field.wire:
                 yield f"{field.name} is allowed only with count and buy_with: epc. Kingsoft's kce2 has no such setting."

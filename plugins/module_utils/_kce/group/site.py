@@ -9,15 +9,16 @@ from typing import Any, TypeVar
 
 from ..._core.engine.files import lock
 from ..._core.engine.jobs import drive
-from ..._core.errors import Failure
-from ..._core.schema.fields import Values
+from ..._core.errors import CloudError, Failure
+from ..._core.schema.fields import Options, Values
 from ..._kube.api import KubeApi
 from ..._kube.nodes import check_same_cluster
-from ..client.api import KceApi
+from ..client.api import KceApi, NoEndpoint
 from ..cluster.model import Cluster
 from ..machine.model import RELEASED, host_view, hosts_by_id
 from ..node.index import NodeIndex
 from ..node.model import trusted_nodes
+from .membership import adopted, notes_key
 from .slots import NUMBERED, mark_and_slot
 
 T = TypeVar("T")
@@ -46,15 +47,41 @@ class MachineIndex:
 
 
 class Site:
-    def __init__(self, api: KceApi, cluster: Cluster, projects: Sequence[str] = ()) -> None:
+    def __init__(
+        self, api: KceApi, cluster: Cluster, projects: Sequence[str] = (), declared: Sequence[Options] = ()
+    ) -> None:
         self.api, self.run, self.cluster = api, api.run, cluster
         self.projects = [*cluster.projects, *projects]
-        self.notes_key = f"cncloud.k8s/{cluster.id}"
+        self.notes_key = notes_key(cluster.id)
+        # By machine, the group that lists it, or whose plan takes it.
+        self.claims = {
+            machine: wanted.get("name", "")
+            for wanted in declared
+            if wanted.get("state") != "absent"
+            for machine in wanted.get("instance_ids") or ()
+        }
+        self._listed = {machine: name for machine, name in self.claims.items() if name}
+        without_notes = bool(declared) and not any(wanted.get("cloud_notes", True) for wanted in declared)
+        self._first_notes: list[str] | None = [] if without_notes else None
         self._read: dict[str, Any] = {}
         self._epoch = -1
 
     def nodes(self) -> NodeIndex:
-        return self._once_a_round("nodes", lambda: NodeIndex(trusted_nodes(self.api, self.cluster)))
+        def read() -> NodeIndex:
+            return NodeIndex(adopted(trusted_nodes(self.api, self.cluster), self._listed, self._notes_at_first))
+
+        return self._once_a_round("nodes", read)
+
+    def _notes_at_first(self) -> list[str]:
+        """A key that may not read tags knows adopted nodes by the declaration alone."""
+        if self._first_notes is None:
+            try:
+                self._first_notes = self.notes()
+            except (CloudError, NoEndpoint) as error:
+                if isinstance(error, CloudError) and self.api.throttled(error):
+                    raise
+                self._first_notes = []
+        return self._first_notes
 
     def machines(self) -> MachineIndex:
         def read() -> MachineIndex:

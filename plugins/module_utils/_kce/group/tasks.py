@@ -37,6 +37,7 @@ from .facts import Facts, gather_facts
 from .fields import CLUSTER, GROUP_FIELDS, WAITING
 from .model import REMOVAL, Group, unlisted
 from .moves import Holdings, Moves, choose_moves
+from .notes import OWN, PARKED, SWAPPED
 from .observe import observe
 from .plan import plan_group
 from .releases import find_unjoined, still_billing, wait_for_earlier_releases
@@ -55,6 +56,7 @@ class Item:
         self.group, self.recovery, self.moves = group, Recovery(group), Moves()
         self.rolling = Rolling(group, self.recovery, options)
         self.work: Work | None = None
+        self.listed_joins: list[str] = []
 
     def prepare(self, *, in_set: bool) -> Job[None]:
         group = self.group
@@ -64,6 +66,7 @@ class Item:
         held, self.moves = yield from observe(group, self.rolling.with_swaps)
         self.recovery.after_planning(self.moves.lost, self.rolling.choice.reinstall)
         group.going = self.moves.remove
+        self.listed_joins = [each for each in self.moves.join if each in group.listed - held.swapped]
         group.unreleased = [each for each in group.unreleased if each not in self.moves.discard]  # asked for again
         plan = plan_group(group.wanted, held, self.moves, gather_facts(group, held, self.moves))
         others: list[Driver] = [GroupMachineDriver(group)]
@@ -82,7 +85,7 @@ class Item:
 
 
 def _items(api: KceApi, cluster: Cluster, declared: Sequence[GroupOptions], options: Options) -> list[Item]:
-    site = Site(api, cluster, [wanted["project_id"] for wanted in declared if "project_id" in wanted])
+    site = Site(api, cluster, [wanted["project_id"] for wanted in declared if "project_id" in wanted], declared)
     clients: dict[str, KubeApi | None] = {}
     items = []
     for wanted in declared:
@@ -133,10 +136,29 @@ def _carry_out(run: Run, items: Sequence[Item]) -> None:
     for item in items:
         item.recovery.finish()
         group = item.group
+        _update_ledger(group)
         if item.moves.remove:
             group.fail_if_unwell({node.id for node in group.going})
         if group.orders and group.wanted["state"] == "absent":
             group.orders.close()  # all of it was refused or has been removed
+
+
+def _update_ledger(group: Group) -> None:
+    """Notes the members that the group did not buy, and drops the notes that no longer say anything."""
+    if not (group.name and group.notes.usable and group.wanted["state"] == "present"):
+        return
+    ledger, spares, going = group.ledger, set(group.wanted.get("spares", [])), {node.id for node in group.going}
+    members = {node.instance_id: node for node in group.members if not (node.leaving or node.id in going)}
+    listed_nodes = [members[machine] for machine in group.listed & members.keys()]
+    ledger.note_own([node for node in listed_nodes if node.adopted_by or group.by_count], spares & members.keys())
+    serving = members.keys() - ledger.swapped(members)
+    for kind in (SWAPPED, PARKED):
+        ledger.forget(kind, serving)
+    if group.sees_machines:
+        existing = {*group.machines, *members, *group.site.nodes().by_machine}
+        ledger.forget(PARKED, set(ledger.parked_here()) - existing)
+        ledger.forget(OWN, ledger.machines(OWN) - existing)
+        ledger.forget(SWAPPED, ledger.machines(SWAPPED) - existing - group.listed - spares)
 
 
 def _prepare(run: Run, items: Sequence[Item], *, in_set: bool) -> None:
@@ -150,7 +172,7 @@ def _prepare(run: Run, items: Sequence[Item], *, in_set: bool) -> None:
     if failures := [failure for failure in drive_all(run, jobs, len(jobs)) if failure]:
         raise failures[0].reworded("\n".join(map(str, failures)))
     refuse_repeats("groups: node", (node.id for group in groups for node in group.members))
-    if own := [machine for item in items if not item.group.by_count for machine in item.moves.join]:
+    if own := [machine for item in items for machine in item.listed_joins]:
         warnings = check_joinable(site.api, site.cluster, own)
         for item in items:
             if item.work and (notes := [note for machine in item.moves.join for note in warnings.get(machine, ())]):
@@ -198,7 +220,7 @@ def _nothing_to_do_without(api: KceApi, cluster: str) -> None:
 def _manage_group(run: Run, options: KceEpcNodesOptions) -> None:
     wanted, api = checked(options), KceApi(run, options)
     run.result.update(nodes=[], drift=[], retained_instance_ids=[], unconfirmed_instance_ids=[], unverified=[])
-    run.result.update(Comparison().view())
+    run.result.update(Comparison().view(), parked_instance_ids=[])
     if options["state"] == "absent" and find_cluster(api, options["cluster"]) is None:
         return _nothing_to_do_without(api, options["cluster"])
     cluster = require_cluster(api, options["cluster"])

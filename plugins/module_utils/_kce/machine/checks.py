@@ -25,7 +25,7 @@ DOUBTFUL = {
 def check_joinable(api: KceApi, cluster: Cluster, host_ids: list[str]) -> dict[str, list[str]]:
     """Refuses on firm evidence. Gives the warnings about each machine, as lines for the plan."""
     hosts, problems = hosts_by_id(api, host_ids, cluster.projects), Problems()
-    elsewhere, gaps = _in_other_clusters(api, cluster)
+    elsewhere, gaps = in_other_clusters(api, cluster)
     warnings = {}
     vpc = vpc_of(api, cluster) or next((hosts[each]["vpc_id"] for each in host_ids if each in hosts), None)
     for host_id in host_ids:
@@ -59,7 +59,7 @@ def _warnings(host: Values) -> Iterator[str]:
         )
 
 
-def _in_other_clusters(api: KceApi, cluster: Cluster) -> tuple[dict[str, str], list[str]]:
+def in_other_clusters(api: KceApi, cluster: Cluster) -> tuple[dict[str, str], list[str]]:
     """Whether kce2 fills in a machine's ClusterId is unverified, so the other clusters are read too."""
     found: dict[str, str] = {}
     gaps = []

@@ -22,6 +22,7 @@ UNREGISTERED = "not in Kubernetes"
 @dataclass(frozen=True)
 class Node:
     raw: Document
+    adopted_by: str = ""  # its group, if it has no label to say so
 
     id = TextAt("KceNodeId")
     instance_id = TextAt("InstanceId")  # taken to be the machine's HostId in the epc API
@@ -62,7 +63,15 @@ class Node:
 
     @cached_property
     def settings(self) -> Values:
-        return decode(TEMPLATE, self.raw)
+        """With the label that an adopted node should have, so that it gets it when it joins again."""
+        settings = decode(TEMPLATE, self.raw)
+        if self.adopted_by:
+            settings["labels"] = settings["labels"] | {GROUP_LABEL: self.adopted_by}
+        return settings
+
+    @property
+    def bare_metal(self) -> bool:
+        return text_at(self.raw, "Provider") != "KEC"
 
     @property
     def group(self) -> str | None:
@@ -92,7 +101,8 @@ class Node:
             "provider": "Provider",
             "created": "CreatedTime",
         }
-        return texts(self.raw, paths) | {"group": self.group} | shown(TEMPLATE, self.settings)
+        reported = decode(TEMPLATE, self.raw) if self.adopted_by else self.settings
+        return texts(self.raw, paths) | {"group": self.group} | shown(TEMPLATE, reported)
 
     def __str__(self) -> str:
         message = text_at(self.raw, "Status.Message")

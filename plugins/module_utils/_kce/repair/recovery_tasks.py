@@ -43,13 +43,13 @@ class Recovery:
 
     def before_planning(self) -> Job[None]:
         group = self.group
+        self.declared = group.wanted  # it may have got a count by now
         self.journal = Journal(group.site, cloud_notes=group.notes.enabled)
         self._repairs = {key: each for key, each in self.journal.standing().items() if each.stage != DONE}
         members = [node.instance_id for node in group.look() if node.instance_id]
+        noted = self._repairs.keys() & group.listed
         if group.by_count:
-            noted = {machine for machine, repair in self._repairs.items() if repair.group == group.name}
-        else:
-            noted = self._repairs.keys() & set(group.wanted["instance_ids"])
+            noted |= {machine for machine, repair in self._repairs.items() if repair.group == group.name}
         cordoned = {node.machine for node in left_cordoned(group.kube, members, PURPOSE)} if group.kube else set()
         machines = sorted((noted | cordoned) - set(group.wanted.get("ignore_instance_ids", [])))
         self._drivers = {machine: self.driver(machine, machines) for machine in machines}
@@ -115,6 +115,6 @@ def _without(wanted: GroupOptions, machines: list[str]) -> GroupOptions:
     rest: Values = {"ignore_instance_ids": [*wanted.get("ignore_instance_ids", []), *machines]}
     if "instance_ids" in wanted:
         rest["instance_ids"] = [machine for machine in wanted["instance_ids"] if machine not in machines]
-    else:
+    if "count" in wanted:
         rest["count"] = wanted["count"] - len(machines)
     return cast("GroupOptions", {**wanted, **rest})

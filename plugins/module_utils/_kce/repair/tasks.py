@@ -113,7 +113,7 @@ def _manage(run: Run, options: KceEpcNodeRepairOptions) -> None:
     drain_rules(options)
     api, kube = KceApi(run, options), connect(run, options)
     run.result.update(nodes=[], unverified=[])
-    site = Site(api, require_cluster(api, options["cluster"]))
+    site = Site(api, require_cluster(api, options["cluster"]), declared=options.get("node_groups", []))
     drivers = _drivers(site, kube, options)
     drive(run, wait_for_earlier_runs(run, drivers), options["wait_timeout"])
     problems, works = Problems(), []

@@ -12,6 +12,7 @@ from ..client.api import KceApi
 from ..client.connection import CONNECTION
 from ..cluster.model import list_clusters, require_cluster
 from ..group.fields import CLUSTER, MachineIds
+from ..group.membership import with_groups
 from ..machine.model import host_view, hosts_by_id, matching
 from ..node.index import NodeIndex
 from ..node.model import list_nodes
@@ -41,7 +42,8 @@ def _clusters(run: Run, options: Values) -> None:
 def _nodes(run: Run, options: Values) -> None:
     _refuse_null_ids(options)
     api = KceApi(run, options)
-    nodes = list_nodes(api, require_cluster(api, options["cluster"]).id)
+    cluster_id = require_cluster(api, options["cluster"]).id
+    nodes = with_groups(api, cluster_id, list_nodes(api, cluster_id))
     ids = set(options["instance_ids"]) if "instance_ids" in options else None
     run.result["nodes"] = matching(
         [node.view() for node in nodes if ids is None or node.instance_id in ids], options, "group"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..tampering import first, patch
 from ..world import Json
 from .cloud import Kingsoft
+from .console import act_in_console
 from .health import set_faults
 from .subscriptions import end_in, renew
 
@@ -29,6 +30,7 @@ def tamper_with_kingsoft(kingsoft: Kingsoft, change: Json) -> None:
         record = kingsoft.subnet(name) or {}
         kingsoft.subnets[name] = None if change.get("absent") else record
     elif name := change.get("epc_host"):
+        act_in_console(kingsoft, change)
         record = first(f"machine {name}", (host for key, host in kingsoft.hosts.items() if key == name))
         _tamper_with_machine(kingsoft, record, change)
     else:

@@ -27,10 +27,12 @@ class NodeDriver(GroupDriver):
     def __init__(self, group: Group) -> None:
         super().__init__(group, group.target)
         self._planned_on = {node.id for node in group.members}
+        self._joined: set[str] = set()  # the machines of this task's joins
         # Of the order that was sent last:
         self._before: set[str] = set()  # the members that it did not bring
         self._joining: list[str] = []  # its machines, unless it buys them
         self._expected = 0
+        self._wipes = False
         self._refused: list[str] = []
         # Of a removal:
         self._failed_before: set[str] = set()
@@ -45,7 +47,8 @@ class NodeDriver(GroupDriver):
         if basic["IsNew"]:
             return self._buy(body, basic["Num"])
         self._joining = [self.machine_id(each) for each in step.query.get("machines", basic["ExistedInstances"])]
-        self._expected = len(self._joining)
+        self._expected, self._wipes = len(self._joining), bool(step.query and basic["ReInstall"])
+        self._joined.update(self._joining)
         self._before = {node.id for node in self.group.look() if node.instance_id not in self._joining}
         if step.query:
             outside = [host["id"] for host in self.site.held(self._joining).values() if not self.has_joined(host)]
@@ -78,6 +81,7 @@ class NodeDriver(GroupDriver):
             staying = [node for node in group.look() if not node.leaving]
             if len(self._new()) <= self._expected:  # they came by this task's last order or join
                 self._planned_on |= {node.id for node in self._new()}
+            self._planned_on |= {node.id for node in staying if node.instance_id in self._joined}
             if len(staying) > members or any(node.id not in self._planned_on for node in staying):
                 raise Outdated("it has got new members since the plan was made, so nothing was ordered. Rerun.")
         except Failure:
@@ -99,7 +103,9 @@ class NodeDriver(GroupDriver):
     def _delete(self, body: Document) -> Document:
         group, nodes = self.group, self.site.nodes()
         machines, release = body.get("InstanceIds", []), body["InstanceDelete"]
-        going = [nodes.by_machine[each] for each in machines if each in nodes.by_machine]
+        # A spare goes back to being one, for as long as it is listed.
+        others = [each for each in machines if each not in group.wanted.get("spares", [])]
+        going = [nodes.by_machine[each] for each in others if each in nodes.by_machine]
         for name in {node.group for node in going if node.group}:
             notes = Notes(self.site, name, enabled=group.notes.usable and not release)
             NotedList(notes, KEPT).add(node.instance_id for node in going if node.group == name)
@@ -140,6 +146,10 @@ class NodeDriver(GroupDriver):
             yield from self._note_order(**step.body)
         elif step.action == "NoteNames":
             yield from self._note_names(step.body)
+        elif step.action == "NoteParked":
+            yield from self.group.ledger.publish(**step.body)
+        elif step.action == "NoteRepaired":
+            yield from self.group.ledger.take_back(step.body["machines"])
         if step.action != "AddEpcNodes" or not self.check_arrived():
             return
         what = f"the order for {self.target} to show"
@@ -177,9 +187,10 @@ class NodeDriver(GroupDriver):
         if not all(node.running for node in new):
             return complaints
         machines, through_epc = self.group.look_at_machines(), set(self.group.bought.values())
+        settable = (*IN_KUBERNETES, "image_id") if self._wipes else IN_KUBERNETES
         for node in new:
             bought = not self._joining or node.instance_id in through_epc
-            found = [each for each in differences(wanted, node, machines) if bought or each.option in IN_KUBERNETES]
+            found = [each for each in differences(wanted, node, machines) if bought or each.option in settable]
             complaints += [f"on {node} {each}" for each in found]
             machine = machines.get(node.instance_id)
             if machine and machine["id"] in through_epc and "ssh_key_id" in wanted and not machine["ssh_key_id"]:

@@ -1,0 +1,88 @@
+"""The notes on single machines: which are the user's own, which were swapped out, and which are parked for repair.
+
+These entries are stored formats:
+
+    own      MACHINE/NODE_ID/GROUP for one that a group lists, and MACHINE for a spare that has joined
+    swapped  MACHINE/NODE_ID, from the start of its swap
+    parked   MACHINE/GROUP, and then /spare if the group may have listed it as a spare at that time
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+
+from ..._core.engine.jobs import Job
+from ..._core.errors import Failure, Refused
+from ..node.model import Node
+from .notes import OWN, PARKED, RIGHTS, SWAPPED, Notes
+
+
+def machine_of(entry: str) -> str:
+    return entry.partition("/")[0]
+
+
+def cannot_note_swap(cause: object) -> Refused:
+    return Refused(
+        f"the swap cannot be noted in the cloud, so a later run could join the old machine again ({cause}). Allow "
+        f"{RIGHTS}. To do without the note, set cloud_notes: false on the group, and leave the machine in replace."
+    )
+
+
+class Ledger:
+    """As one group sees it. Groups may share spares, so `own` and `parked` are notes of the whole cluster."""
+
+    def __init__(self, notes: Notes) -> None:
+        shared = Notes(notes.site, "", enabled=notes.enabled)
+        self.group, self._notes = notes.group, {OWN: shared, PARKED: shared, SWAPPED: notes}
+        self._entries: dict[str, set[str]] = {kind: set() for kind in self._notes}
+
+    def read(self) -> None:
+        self._entries = {kind: notes.read(kind) for kind, notes in self._notes.items()}
+
+    def machines(self, kind: str) -> frozenset[str]:
+        return frozenset(map(machine_of, self._entries[kind]))
+
+    def once_listed(self) -> frozenset[str]:
+        return frozenset(machine_of(entry) for entry in self._entries[OWN] if "/" in entry)
+
+    def swapped(self, nodes: Mapping[str, Node]) -> frozenset[str]:
+        """`nodes` are by machine. One that has come back as a new node is a member like any other."""
+        entries = (entry.partition("/") for entry in self._entries[SWAPPED])
+        return frozenset(machine for machine, _, node in entries if machine not in nodes or nodes[machine].id == node)
+
+    def parked_here(self) -> list[str]:
+        return sorted({machine_of(entry) for entry in self._entries[PARKED] if entry.split("/")[1:2] == [self.group]})
+
+    def offered_again(self, spares: Collection[str]) -> set[str]:
+        """The parked machines that have become spares since. One that was a spare all along proves nothing."""
+        return {machine for machine in spares if f"{machine}/{self.group}" in self._entries[PARKED]}
+
+    def publish(self, swapped: Sequence[str], parked: Sequence[str], essential: bool) -> Job[None]:
+        for kind, entries in ((SWAPPED, swapped), (PARKED, parked)):
+            new = sorted(set(entries) - self._entries[kind])
+            if not essential:
+                self._notes[kind].add(kind, new)
+            for entry in new if essential else ():
+                try:
+                    yield from self._notes[kind].publish(kind, entry)
+                except Failure as failure:
+                    raise cannot_note_swap(failure) from None
+            self._entries[kind].update(new)
+
+    def take_back(self, machines: Collection[str]) -> Job[None]:
+        entries = {entry for entry in self._entries[PARKED] if machine_of(entry) in machines}
+        yield from self._notes[PARKED].retract(PARKED, entries)
+        self._entries[PARKED] -= entries
+
+    def note_own(self, listed: Sequence[Node], spares: Collection[str]) -> None:
+        known = self.once_listed()
+        due = [node for node in listed if node.adopted_by or node.instance_id not in known]
+        entries = {f"{node.instance_id}/{node.id}/{self.group}" for node in due} - self._entries[OWN]
+        self.forget(OWN, {machine_of(entry) for entry in entries})
+        if entries := entries | (set(spares) - self.machines(OWN)):
+            self._notes[OWN].add(OWN, entries)
+
+    def forget(self, kind: str, machines: Collection[str]) -> None:
+        entries = {entry for entry in self._entries[kind] if machine_of(entry) in machines}
+        self._notes[kind].drop(kind, entries)
+        self._entries[kind] -= entries
