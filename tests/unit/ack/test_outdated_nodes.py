@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from support.ack import POOL, machines, pool
-from support.samples import CLUSTER, GENERAL, PASSWORD
+from support.samples import CLUSTER, GENERAL, PASSWORD, without
 
 DISK = {"category": "cloud_essd", "size": 120}
 START = POOL | {"desired_size": 2, "key_pair": "old", "data_disks": [DISK], "tags": {"team": "a"}}
@@ -219,3 +219,24 @@ def test_a_larger_cluster_costs_only_pages_and_no_disk_is_missed(cloud):
     # The nodes are read twice. The tags find only 1,000 of the 1,200 disks, so the region's are listed after them.
     assert (calls["DescribeClusterNodes"], calls["DescribeInstances"], calls["DescribeDisks"]) == (2 * 6, 6, 2 + 3)
     assert calls.total() == 3 + 12 + 6 + 5
+
+
+def fleet_check(rig, **declared):
+    options = {"cluster": CLUSTER, "node_pools": [without(START, "cluster") | declared]}
+    clusters = [{"host": "prod", "role": "ack", "options": options}]
+    return rig.run("fleet", clusters=clusters, report="report", check=True)["clusters"]["prod"]
+
+
+def test_the_fleet_counts_outdated_nodes_as_drift(general):
+    assert fleet_check(general)["status"] == "in_step"
+    general.changed("ack_node_pool", START, key_pair="new")
+    outcome = fleet_check(general, key_pair="new")
+    (finding,) = (each for each in outcome["findings"] if each["severity"] == "drift")
+    assert (outcome["status"], outcome["pending"], finding["kind"]) == ("drifted", [], "outdated_nodes")
+    assert "2 nodes are outdated in key_pair" in finding["detail"]
+
+
+def test_the_fleet_says_what_it_could_not_check(general):
+    general.inject("denied", "DescribeDisks", count=0)
+    (finding,) = (each for each in fleet_check(general)["findings"] if "system_disk_size" in each["subject"])
+    assert (finding["kind"], finding["detail"]) == ("not_checked", "not checked: ecs:DescribeDisks is denied.")

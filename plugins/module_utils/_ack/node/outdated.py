@@ -22,7 +22,7 @@ EVERYTHING = "all options"
 _NOT_IN_SERVICE = ("initial", "pending", "removing", "failed")
 _SCRIPTS = ("pre_user_data", "user_data")
 # What reaches a node, and is in no reply of ACK's or ECS's. Each counts as unknown where it is declared.
-_UNREADABLE = {
+NEVER_SHOWN = {
     **dict.fromkeys((*_SCRIPTS, "login_password", "containerd_config", "os_config"), "only the machine knows"),
     **dict.fromkeys(("labels", "taints", "runtime", "runtime_version", "cpu_policy"), "only Kubernetes knows"),
     "kubelet_configuration": "only Kubernetes knows",
@@ -80,8 +80,8 @@ def _compare(scope: Scope, pool: Pool, wanted: Options, nodes: Sequence[Values],
     template = template_of(pool, wanted)
     image = _image(scope, pool, wanted, template)
     verdicts = {node["instance_id"]: judge(template, image, node, machines) for node in nodes}
-    unknown = {option: why for option, why in _UNREADABLE.items() if option in wanted and _is_set(option, pool, wanted)}
-    unknown |= {option: _UNREADABLE[option] for option in _SCRIPTS if template.get(option)}
+    unknown = {option: why for option, why in NEVER_SHOWN.items() if option in wanted and _is_set(option, pool, wanted)}
+    unknown |= {option: NEVER_SHOWN[option] for option in _SCRIPTS if template.get(option)}
     if wanted.get("update_nodes") is False and wanted.get("labels"):
         with suppress(Failure):
             for each in verdicts.keys() & unlabelled(scope, pool.id, wanted["labels"]):
@@ -107,10 +107,14 @@ def _is_set(option: str, pool: Pool, wanted: Options) -> bool:
     return bool(wanted[option] or pool.settings.get(option))
 
 
+def is_own_image(image_id: str | None) -> bool:
+    """ACK moves a pool on to newer public images by itself, but never to one of the user's own."""
+    return (image_id or "").startswith("m-")
+
+
 def _image(scope: Scope, pool: Pool, wanted: Options, template: Values) -> Image:
-    """ACK moves a pool on to newer images by itself, but never to one of the user's own, whose IDs start with m-."""
     image_id = template.get("image_id")
-    if image_id and ("image_id" in wanted or image_id.startswith("m-")):
+    if image_id and ("image_id" in wanted or is_own_image(image_id)):
         return Image("image_id", image_id)
     option = next((each for each in ("image_type", "platform") if each in wanted and template.get(each)), "")
     if option and not image_id:

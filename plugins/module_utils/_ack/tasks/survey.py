@@ -11,6 +11,7 @@ from ..._nodes.findings import Finding, Probe, Survey, Surveyor, probe
 from ..client.connection import ECS_ROLE, KEYS, PROFILE, REGION, ROLE_ARN
 from ..client.profiles import refuse_two_regions
 from ..cluster.model import Cluster, cluster_by_id
+from ..node.outdated_findings import outdated_nodes
 from ..pool.markers import REPLACES, marker
 from ..pool.model import Pool
 from ..site import Site
@@ -65,5 +66,6 @@ def _of_pool(cluster: Cluster, pool: Pool, *, undeclared: bool) -> Iterator[Find
 
 PROBES: list[Probe[Site]] = [
     Probe("node pools", _of_pools),
+    Probe("outdated nodes", outdated_nodes),
 ]
 SURVEYOR = Surveyor(STACK, _account, REGION, _identify, _inspect)
