@@ -162,6 +162,20 @@ awx_job_templates:
         type: text
         required: false
       - {variable: epc_scale_delete_instances, question_name: Release the removed machines, type: multiplechoice, required: false, choices: *flag}
+  - name: KCE bare metal roll
+    playbook: bare_metal_roll.yml
+    job_type: run
+    cloud: kingsoft
+    survey:
+      - *metal_file
+      - variable: epc_roll_group
+        question_name: Group
+        question_description: Its outdated machines are drained, wiped and reinstalled. If empty, every group.
+        type: text
+        required: false
+      - {variable: epc_roll_max_unavailable, question_name: "Nodes at a time, or a percentage", type: text, required: false}
+      - {variable: epc_roll_max_nodes, question_name: Stop after so many nodes of a group (a canary), type: text, required: false}
+      - {variable: epc_roll_soak, question_name: Seconds that each new node must stay Ready, type: text, required: false}
   - name: KCE bare metal repair
     playbook: bare_metal_repair.yml
     job_type: run

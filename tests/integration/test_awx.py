@@ -238,6 +238,15 @@ def test_the_sample_buys_nothing_twice_after_a_cancel(cloud, credentials, launch
     assert len(cloud.kingsoft.bought) == len(cloud.members("train")) == 2
 
 
+def test_the_job_for_a_roll_of_bare_metal(cloud, build, with_kubeconfig):
+    build("metal")
+    edit("vars/metal.yml", "img-1", "img-2")
+    canary = with_kubeconfig("KCE bare metal roll", epc_roll_group="train", epc_roll_max_nodes="1", epc_roll_soak="")
+    assert (len(cloud.kingsoft.reinstalled), len(canary["epc_drifted_nodes"])) == (1, 1)
+    assert with_kubeconfig("KCE bare metal roll", epc_roll_max_unavailable="50%")["epc_drifted_nodes"] == []
+    assert sorted(cloud.kingsoft.reinstalled) == sorted(cloud.kingsoft.bought)
+
+
 def test_the_job_for_a_repair(cloud, build, with_kubeconfig):
     build("metal")
     first, second = cloud.kingsoft.bought

@@ -1,0 +1,3 @@
+---
+- name: Roll outdated bare-metal nodes
+  ansible.builtin.import_playbook: cncloud.k8s.epc_roll
