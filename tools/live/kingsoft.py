@@ -72,6 +72,9 @@ class Kingsoft(Trial):
         if bought.get("nodes") and bought["nodes"][0]["status"] == "Running":
             differing = ", ".join(path for node in bought["drift"] for path in node["differences"])
             self.find("epc reports a machine's image", not differing, f"Differences: {differing or 'none'}.")
+            if "gpu_image_driver_id" in self.settings:
+                shown = "gpu_image_driver_id" not in differing
+                self.find("epc or kce2 reports the GPU driver", shown, f"It was {'' if shown else 'not '}shown.")
         if bought.get("failed"):
             return
         self.settled("rerun", "kce_epc_nodes", self._group)
@@ -119,6 +122,16 @@ class Kingsoft(Trial):
             self.find("A machine that was removed with", True, "It joined again.")
         if image and (not wiped.get("failed") or "its image is" in wiped["msg"]):
             self.find("After a reinstall through kce2", not wiped.get("failed"), "It was given another image.")
+        if not wiped.get("failed"):
+            self._roll()
+
+    def _roll(self) -> None:
+        """Back to the first image, with a script that the node did not have."""
+        declared = {"post_user_script": "true\n", "data_disks": self.settings.get("data_disks", [])}
+        rolled = self.step("roll it", "kce_epc_nodes", self._group | declared | {"roll_nodes": True, "drain": False})
+        if not rolled.get("failed") or "after its reinstall" in rolled["msg"]:
+            differing = ", ".join(option for node in rolled["outdated_nodes"] for option in node["differs"])
+            self.find("After a roll, the machine", not differing, f"Differences: {differing or 'none'}.")
 
     def _with_api(self, examine: Callable[[KceApi], None]) -> None:
         """A call that fails leaves its assumption untried."""
