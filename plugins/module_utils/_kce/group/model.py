@@ -225,3 +225,8 @@ class Group:
 
 def machines_of(group: Target) -> Target:
     return Target(f"machines of {group.kind}", group.name)
+
+
+def nodes_of(group: Target) -> Target:
+    """What a roll's steps are about."""
+    return Target(f"nodes of {group.kind}", group.name)

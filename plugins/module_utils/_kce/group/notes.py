@@ -16,7 +16,7 @@ from ..client.api import IDS_A_CALL, NoEndpoint
 from .site import Site
 from .slots import group_mark
 
-ORDER, RELEASE, KEPT, REPLACED = "order", "release", "kept", "replaced"
+ORDER, RELEASE, KEPT, REPLACED, SURGE = "order", "release", "kept", "replaced", "surge"
 OWN, SWAPPED, PARKED = "own", "swapped", "parked"  # in the cloud only
 # What each kind's list in the state folder is called.
 _FILES = {
@@ -24,6 +24,7 @@ _FILES = {
     RELEASE: "releasing",  # machines that Kingsoft was asked to release, and that no run has seen gone
     KEPT: "removed",  # machines that left the group. They keep its name, and must not pass for an order under way
     REPLACED: "replaced",  # NAME=ID for each replaced node, as a later node may get its name
+    SURGE: "surging",  # the count at which a roll began to swap. More members than that are its doing
 }
 LIST_SECONDS = 60.0  # how long a new tag is looked for
 RIGHTS = "tagv2:CreateTag, tagv2:ListTags and tagv2:DeleteTag"

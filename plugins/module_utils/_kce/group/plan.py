@@ -26,7 +26,7 @@ from .growth_plan import is_spare, joining_steps, ordering_steps, state_growth
 from .ledger_plan import plan_ledger
 from .model import RELEASE_SECONDS, REMOVAL, has_count, machines_of, target_of
 from .moves import Holdings, Moves
-from .rollout_plan import later_orders, removal_rollout
+from .rollout_plan import checkpoint, growth_by_batch, removal_rollout
 
 if TYPE_CHECKING:
     from ..options import GroupOptions
@@ -53,16 +53,14 @@ def plan_group(wanted: GroupOptions, held: Holdings, moves: Moves, facts: Facts)
         draft.update("cordoned", list(facts.cordoned), [])
         draft.steps += Kubernetes.of(wanted, REMOVAL).uncordon(facts.cordoned)
     rollout = removal_rollout(draft.target, held, moves, noted=facts.noted)
-    later = later_orders(rollout, moves.order)
+    first, later = growth_by_batch(rollout, held, moves)
     if moves.added:
         state_growth(draft, wanted, held, moves, facts, wait=wait)
-        draft.steps += joining_steps(wanted, held, facts, moves.join, moves.slots, wait=wait)
-        members, count = len(held.members) + len(moves.join), moves.order - sum(later.values())
-        draft.steps += ordering_steps(wanted, facts, count, members, wait=wait)
+        draft.steps += _growing(wanted, held, facts, first, len(held.members), wait=wait)
     _plan_relabel(draft, wanted, held, moves, facts.relabels, wait=wait)
     if moves.lost:
         _state_loss(draft, wanted, held, moves, facts)
-        draft.steps += _rolling(wanted, rollout, later, moves, facts, wait=wait)
+        draft.steps += _rolling(wanted, held, rollout, later, moves, facts, wait=wait)
         draft.steps += _removing(
             wanted, [], moves.discard, facts, release=bool(wanted.get("delete_instances")), wait=wait
         )
@@ -126,15 +124,33 @@ def _eviction(relabels: Sequence[Relabel]) -> str:
     return "evicts the pods that do not tolerate a new NoExecute taint" if evicts else ""
 
 
+def _growing(
+    wanted: GroupOptions, held: Holdings, facts: Facts, part: Moves, members: int, *, wait: bool
+) -> list[Step]:
+    """`members` is how many the group has before."""
+    steps = joining_steps(wanted, held, facts, part.join, part.slots, wait=wait) if part.added else []
+    return [*steps, *ordering_steps(wanted, facts, part.order, members + len(part.join), wait=wait)]
+
+
 def _rolling(
-    wanted: GroupOptions, rollout: Rollout, later: Mapping[str, int], moves: Moves, facts: Facts, *, wait: bool
+    wanted: GroupOptions,
+    held: Holdings,
+    rollout: Rollout,
+    later: Mapping[str, Moves],
+    moves: Moves,
+    facts: Facts,
+    *,
+    wait: bool,
 ) -> list[Step]:
     nodes = {node.instance_id or node.id: node for node in moves.remove}
 
     def grow(batch: list[str]) -> list[Step]:
-        count = later.get(batch[0], 0)
-        steps = ordering_steps(wanted, facts, count, rollout.size + len(batch) - count, wait=True)
-        return [*steps, *_relabelling(wanted, [], new_members=bool(count))]
+        part = later.get(batch[0], Moves())
+        steps = _growing(wanted, held, facts, part, rollout.size + len(batch) - part.added, wait=True)
+        steps += _relabelling(wanted, [], new_members=bool(steps))
+        if not held.surge:
+            return steps
+        return [*([checkpoint(rollout.subject), *steps] if steps else []), checkpoint(rollout.subject, batch)]
 
     def take(batch: list[str]) -> list[Step]:
         released = set(moves.released) if wanted.get("delete_instances") else set()

@@ -74,7 +74,7 @@ class Item:
             others.append(GroupKubeDriver(group, group.kube))
         section = (str(group.target),) if in_set else ()
         plan = self.rolling.planned(replace(plan, section=section), held, self.moves)
-        self.work = Work(plan, NodeDriver(group), tuple(others))
+        self.work = Work(plan, NodeDriver(group), (*others, *filter(None, [self.rolling.driver])))
 
     @property
     def changed(self) -> bool:

@@ -47,7 +47,7 @@ class Recovery:
         self.journal = Journal(group.site, cloud_notes=group.notes.enabled)
         self._repairs = {key: each for key, each in self.journal.standing().items() if each.stage != DONE}
         members = [node.instance_id for node in group.look() if node.instance_id]
-        noted = self._repairs.keys() & group.listed
+        noted = self._repairs.keys() & group.listed.union(group.wanted.get("spares", []))
         if group.by_count:
             noted |= {machine for machine, repair in self._repairs.items() if repair.group == group.name}
         cordoned = {node.machine for node in left_cordoned(group.kube, members, PURPOSE)} if group.kube else set()
@@ -98,8 +98,9 @@ class Recovery:
         for machine, driver in self._drivers.items():
             if machine in going or machine in rolled:
                 continue
-            if self.rolls and machine in self.begun() and (node := driver.node()) and node.failed:
-                self.last.append(repair_work(self.options, driver, plan_wipe))
+            if self.rolls:  # that is consent to wipe a node again that failed to join
+                failed = machine in self.begun() and (node := driver.node()) and node.failed
+                self.last.append(repair_work(self.options, driver, plan_wipe if failed else plan_recovery))
                 prepare_kce2(self.group.site, self.last[-1:])
             else:
                 self.last.append(driver.work(plan_recovery(self.options, driver.cluster.id, driver.observe())))

@@ -16,19 +16,22 @@ from ..._kube.nodes import left_cordoned
 from ..._nodes.conductor import Conductor
 from ..._nodes.gate import Gate
 from ..._nodes.health import Member
+from ..._nodes.progress import Progress
 from ..group.drift import compare_members
-from ..group.model import Group
+from ..group.model import Group, nodes_of
+from ..group.notes import NotedList
 from ..node.model import Node
 from ..repair.driver import appraise_installs
 from ..repair.journal import Journal
 from ..repair.model import PURPOSE
-from .choice import nodes_of
 
 
 class RollDriver(Driver):
-    def __init__(self, group: Group, journal: Journal, gate: Gate, new: Collection[str]) -> None:
-        """`new` are the machines that an earlier run of the roll has brought back, or left for this one to."""
-        self.group, self.journal, self.gate, self.new = group, journal, gate, set(new)
+    def __init__(self, group: Group, journal: Journal, surge: NotedList, gate: Gate, new: Collection[str]) -> None:
+        """`new` are the machines that an earlier run of the roll has brought, or has left on their way back."""
+        self.group, self.journal, self.surge, self.gate, self.new = group, journal, surge, gate, set(new)
+        self.count = ""  # what a roll that swaps notes as the group's count
+        self._progress = Progress(group.run, group.target, len(group.going))
         self.target = nodes_of(group.target)
 
     def owning_cluster(self) -> Target:
@@ -62,13 +65,26 @@ class RollDriver(Driver):
         return {}
 
     def until_finished(self, step: Step, reply: Document) -> Job[None]:
-        if step.body:
-            yield from self.gate.finish(self.members, self.new)
+        """For a checkpoint."""
+        if not step.body:
+            return
+        group, nodes = self.group, self.look()
+        new = self.new | {node.instance_id for node in nodes if node.id not in group.older}
+        if self.count:
+            self._progress.tell(len({node.id for node in group.going} - {node.id for node in nodes}))
+        if step.body["last"]:
+            yield from self.gate.finish(self.members, new)
             self._forget()
+            return
+        yield from self.gate.wait(self.members, new)
+        self.surge.add([self.count])
+        if step.body["batch"]:
+            self.gate.evicting(self.members(), step.body["batch"])
 
     def _forget(self) -> None:
         """Notes that stay only make the next run pass the gate again."""
         with suppress(Failure):
+            self.surge.discard(self.surge.read())
             self.journal.forget(self.journal.rolled([node.instance_id for node in self.look()]))
 
     def check_in_step(self, machine: str) -> list[str]:

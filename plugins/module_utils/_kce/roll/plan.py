@@ -1,38 +1,37 @@
-"""A group's roll, put together from the plans that repair its machines one by one. Nothing here calls the cloud."""
+"""A group's roll, made from the plans that repair its machines, or from its swap. Nothing here calls the cloud."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from ..._core.engine.draft import Draft
-from ..._core.engine.plan import Check, Plan, Step, Target, Timeout, ValueChange
+from ..._core.engine.fates import Fate
+from ..._core.engine.plan import Check, Plan, Step, Target, ValueChange
 from ..._core.schema.fields import Options
 from ..._kube.steps import NODES
 from ..._nodes.outdated import OutdatedNode
 from ..._nodes.rollout import Roll
+from ..group.model import nodes_of
+from ..group.plan import READY_TIMEOUT
+from ..group.rollout_plan import checkpoint
 
 # An approval covers any part of a list with such a name, and so the rest of a roll that was cut off.
 OUTDATED = "outdated_instance_ids"
 WIPES = "wipes the machines' disks"
-READY_TIMEOUT = Timeout(900, "Mend that and rerun, or put the old values back to roll back.")
 
 
 def plan_reinstalls(
-    nodes: Target, options: Options, roll: Roll, repairs: Mapping[str, Plan], outdated: Mapping[str, OutdatedNode]
+    group: Target, options: Options, roll: Roll, repairs: Mapping[str, Plan], outdated: Mapping[str, OutdatedNode]
 ) -> Plan:
-    """With no machine to take, it only passes the gate that a roll which was cut off did not reach."""
-    draft = Draft(nodes)
+    """With no machine to take, it only passes the gate that an earlier run did not get through."""
+    draft = Draft(nodes_of(group))
     if not roll.taking:
-        draft.steps.append(Step("Wait", "wait until the new nodes serve", {"next": [], "last": True}, writes=False))
+        draft.steps.append(checkpoint(group, last=True))
         return draft.freeze(options)
     draft.update(OUTDATED, sorted(roll.taking), [], WIPES)
-    for machine in roll.taking:
-        plan = repairs[machine]
-        changes = [
-            f"{option} {_in_words(each.live, each.wanted)}" for option, each in outdated[machine].differs.items()
-        ]
-        draft.fates += [replace(fate, note="; ".join(filter(None, [*changes, fate.note]))) for fate in plan.fates]
+    for plan in map(repairs.__getitem__, roll.taking):
+        draft.fates += [_with_differences(fate, outdated) for fate in plan.fates]
         draft.notes += plan.notes
         draft.details.setdefault("installs", []).extend(plan.details.get("installs", []))
     draft.consented += roll.taking
@@ -40,27 +39,44 @@ def plan_reinstalls(
     return draft.freeze(options)
 
 
-def _in_words(live: object, wanted: object) -> str:
-    return f"{live or '(none)'} -> {wanted or '(none)'}" if isinstance(wanted, str) else "changes"
+def with_surge(plan: Plan, swapped: Collection[str], outdated: Mapping[str, OutdatedNode], *, shrinks: bool) -> Plan:
+    """Takes the group's own plan. A roll is consent to lose the machines that it swaps, and not to a lower count."""
+    first = replace(checkpoint(plan.target), leaves="A rerun with roll_nodes goes on from here, or rolls back.")
+    others = [fate for fate in plan.fates if fate.kind in ("removed", "released") and fate.machine not in swapped]
+    return replace(
+        plan,
+        steps=(first, *plan.steps, checkpoint(plan.target, last=True)),
+        fates=tuple(_with_differences(fate, outdated) for fate in plan.fates),
+        consented=(*plan.consented, *swapped),
+        force_only=shrinks or bool(others),
+        cause="count is lower than the number of members." if shrinks else plan.cause if others else "",
+    )
+
+
+def as_rest_of_roll(group: Target, recovery: Plan) -> Plan:
+    """The plan that finishes one machine, in the terms in which the whole roll was approved."""
+    rest = ValueChange(OUTDATED, [recovery.target.id], [], WIPES if recovery.fates else "")
+    changes = (rest,) if recovery.action else ()
+    return replace(recovery, target=nodes_of(group), changes=changes, steps=tuple(map(_timed, recovery.steps)))
+
+
+def _with_differences(fate: Fate, outdated: Mapping[str, OutdatedNode]) -> Fate:
+    differs = outdated[fate.machine].differs if fate.machine in outdated else {}
+    words = [
+        f"{option} {each.live or '(none)'} -> {each.wanted}" if isinstance(each.wanted, str) else f"{option} changes"
+        for option, each in differs.items()
+    ]
+    return replace(fate, note="; ".join(filter(None, [*words, fate.note])))
 
 
 def _lane(repair: Plan) -> list[Step]:
     """The machine is read back before its note is closed."""
-    *steps, close = (replace(step, target=step.target or repair.target, leaves="") for step in _timed(repair.steps))
+    *steps, close = (replace(_timed(step), target=step.target or repair.target, leaves="") for step in repair.steps)
     in_step = Check("in_step", {"machine": repair.target.id})
     return [*steps, Step("Wait", "check that it is as declared", after=(in_step,), writes=False), close]
 
 
-def _timed(steps: Sequence[Step]) -> list[Step]:
+def _timed(step: Step) -> Step:
     """A node that kce2 calls running and that is not Ready must not hold the roll for as long as an installation."""
-
-    def timed(checks: Sequence[Check]) -> tuple[Check, ...]:
-        return tuple(replace(check, wait=READY_TIMEOUT) if check.wait is True else check for check in checks)
-
-    return [replace(step, after=timed(step.after)) if step.target == NODES else step for step in steps]
-
-
-def as_rest_of_roll(nodes: Target, recovery: Plan) -> Plan:
-    """The plan that finishes one machine, in the terms in which the whole roll was approved."""
-    rest = ValueChange(OUTDATED, [recovery.target.id], [], WIPES if recovery.fates else "")
-    return replace(recovery, target=nodes, changes=(rest,) if recovery.action else (), steps=(*_timed(recovery.steps),))
+    after = [replace(each, wait=READY_TIMEOUT) if each.wait is True else each for each in step.after]
+    return replace(step, after=tuple(after)) if step.target == NODES else step

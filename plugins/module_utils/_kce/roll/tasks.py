@@ -11,117 +11,142 @@ from ..._core.errors import Problems
 from ..._core.schema.compare import properties
 from ..._core.schema.fields import Options
 from ..._core.words import n_nodes
-from ..._kube.driver import KubeDriver
 from ..._nodes.fields import budget_of
 from ..._nodes.gate import Gate
 from ..._nodes.health import Member
 from ..._nodes.outdated import Comparison, OutdatedNode
 from ..._nodes.rollout import Roll
 from ..group.drift import IN_KUBERNETES, compare_members, in_one_line
+from ..group.driver.kubernetes import GroupKubeDriver
 from ..group.fields import TEMPLATE
 from ..group.model import Group
 from ..group.moves import Holdings, Moves
+from ..group.notes import SURGE, NotedList
 from ..node.model import Node
 from ..repair.plan import plan_wipe
 from ..repair.recovery_tasks import Recovery
 from ..repair.tasks import prepare_kce2, repair_work
-from .choice import Choice, choose, nodes_of, why_they_stay
+from .choice import Choice, Due, Means
 from .driver import RollDriver
-from .plan import as_rest_of_roll, plan_reinstalls
+from .plan import as_rest_of_roll, plan_reinstalls, with_surge
 
 
 class Rolling:
     def __init__(self, group: Group, recovery: Recovery, options: Options) -> None:
         """`options` are the task's."""
         self.group, self.recovery, self._options = group, recovery, options
-        self.asked = recovery.rolls
         self.choice = Choice()
-        self.work: Work | None = None  # of the reinstalls
+        self.driver: RollDriver | None = None
+        self.work: Work | None = None  # of the reinstalls. Swaps are in the group's own
+        self._surge = NotedList(group.notes, SURGE)
         self._repairs: dict[str, Work] = {}  # by machine: what its lane is made from
 
     def with_swaps(self, held: Holdings) -> Holdings:
         """Chooses, before the group's moves are known. Members that are to be swapped do not count for those."""
-        if not self.asked:
+        group, recovery = self.group, self.recovery
+        if not recovery.rolls:
             return held
-        group, staying = self.group, [node for node in held.members if node.id not in held.to_replace]
-        size = self.recovery.declared.get("count", len(held.members) + len(self.recovery.away))
-        self._budget, self._begun = budget_of(group.wanted, size, default_surge=0), self.recovery.begun()
-        noted = self.recovery.journal.repairs
+        self._size = recovery.declared.get("count", len(held.members) + len(recovery.away))
+        budget, noted = budget_of(group.wanted, self._size, default_surge=0), recovery.journal.repairs
+        self._means, self._begun = Means(budget, group.by_count, held.own), recovery.begun()
+        self._extra = self._left_by_a_surge(held) if budget.max_surge else []
+        failed = {node.id for node in self._extra if node.failed}
+        staying = [node for node in held.members if node.id not in held.to_replace | failed]
         # The same nodes go first in a rerun, and a node that a reinstall did not mend is tried again before others.
         staying.sort(key=lambda node: (node.instance_id not in noted, not held.member(node).down, node.age_rank))
         due = self._outdated([node for node in staying if not (node.failed and node.instance_id in self._begun)])
         self._begun -= {node.instance_id for node, _outdated in due}
-        self.choice = choose(group.wanted, due, self._budget, self._begun)
-        machines = {node.instance_id: node.id for node in held.members}
-        group.mending = {machines[each] for each in (*self.choice.reinstall, *self._begun) if each in machines}
-        if self.choice.reinstall or self.choice.swap:
+        self.choice = self._means.choose(due, len(self._begun))
+        ids = {node.instance_id: node.id for node in held.members}
+        group.mending = {ids[each] for each in (*self.choice.reinstall, *self._begun) if each in ids}
+        self._swapped = failed | {ids[each] for each in self.choice.swap}
+        if self.choice.reinstall or self._swapped:
             group.wanted = {**group.wanted, "wait": True}  # a roll counts on the members that the group adds
-        return replace(held, to_replace=held.to_replace | {machines[each] for each in self.choice.swap})
+        if not self._swapped:
+            return held
+        # Only its slot keeps a machine from being bought twice. So a rerun must not choose one that a batch has freed.
+        slots = frozenset(range(1, max(held.slots, default=0) + 1))
+        return replace(held, to_replace=held.to_replace | self._swapped, surge=budget.max_surge, slots=slots)
 
-    def _outdated(self, nodes: Sequence[Node]) -> list[tuple[Node, OutdatedNode]]:
+    def _left_by_a_surge(self, held: Holdings) -> list[Node]:
+        """The successors that an earlier run added, and for which no member has gone yet."""
+        if str(self._size) not in self._surge.read():
+            return []
+        return sorted(held.members, key=lambda node: node.age_rank)[self.group.wanted.get("count", len(held.members)) :]
+
+    def _outdated(self, nodes: Sequence[Node]) -> Due:
         by_machine = {node.instance_id: node for node in nodes}
         comparison = compare_members(self.group.wanted, nodes, self.group.machines)
         return [(by_machine[each.instance_id], each) for each in comparison.outdated]
 
     def planned(self, plan: Plan, held: Holdings, moves: Moves) -> Plan:
-        """Takes the group's own plan, and gives it back with the line on its outdated members."""
-        if self.group.wanted["state"] == "absent":
+        """Takes the group's own plan. Gives it back with its swaps as a roll's, and its line on outdated members."""
+        group, recovery = self.group, self.recovery
+        if group.wanted["state"] == "absent":
             return plan
-        staying = [node for node in held.members if node not in moves.remove]
-        comparison = compare_members(self.group.wanted, staying, held.machines)
-        if not self.asked:
+        going = {node.id for node in moves.remove}
+        staying = [node for node in held.members if node.id not in going]
+        if not recovery.rolls:
+            comparison = compare_members(group.wanted, staying, held.machines)
             return replace(plan, notes=(*plan.notes, *in_one_line(comparison)))
+        comparison = compare_members(group.wanted, held.members, held.machines)
         outdated = {node.instance_id: node for node in comparison.outdated}
-        self._plan_reinstalls(
-            [each for each in self.choice.reinstall if each in outdated], outdated, held, moves, plan.section
-        )
-        later = [outdated[each] for each in self.choice.later if each in outdated]
+        for work in recovery.last:
+            work.plan = replace(as_rest_of_roll(group.target, work.plan), section=plan.section)
+        taking = [each for each in self.choice.reinstall if each not in moves.lost]
+        self._begun -= set(moves.lost)
+        new = self._brought_earlier(staying).difference(outdated)
+        if taking or new or self._swapped:
+            self.driver = RollDriver(group, recovery.journal, self._surge, self._gate(held, outdated), new)
+        if self.driver and (taking or not self._swapped):
+            self.work = self._reinstalls(self.driver, taking, outdated, moves)
+            self.work.plan = replace(self.work.plan, section=plan.section)
+        if self.driver and self._swapped:
+            self.driver.count = str(self._size)
+            swapped = [node.instance_id or node.id for node in moves.remove if node.id in self._swapped]
+            shrinks = len(moves.remove) - moves.added > len(self._extra)
+            plan = with_surge(plan, swapped, outdated, shrinks=shrinks)
+        later = [outdated[each] for each in self.choice.later if each not in moves.lost]
         canary = f"rollout.max_nodes leaves {n_nodes(len(later))} for a later run."
         return replace(plan, notes=(*plan.notes, *Comparison(later, comparison.unknown).notes(canary)))
 
-    def _plan_reinstalls(
-        self,
-        taking: list[str],
-        outdated: dict[str, OutdatedNode],
-        held: Holdings,
-        moves: Moves,
-        section: tuple[str, ...],
-    ) -> None:
-        group, recovery, nodes = self.group, self.recovery, nodes_of(self.group.target)
-        for work in recovery.last:
-            work.plan = as_rest_of_roll(nodes, work.plan)
-        staying = {node.instance_id for node in held.members if node not in moves.remove}
-        new = (self._begun | recovery.journal.rolled(staying)) - {*outdated, *moves.lost}
-        if not (taking or new):
-            return
-        driver, problems = RollDriver(group, recovery.journal, self._gate(held, outdated), new), Problems()
+    def _brought_earlier(self, staying: Sequence[Node]) -> set[str]:
+        """The machines that have yet to pass the gate. Of a surge, only the newest can be among them."""
+        newest_first = sorted(staying, key=lambda node: node.age_rank, reverse=True)
+        surged = newest_first[: self._means.budget.max_surge] if str(self._size) in self._surge.read() else []
+        rolled = self.recovery.journal.rolled(node.instance_id for node in staying)
+        return self._begun | rolled | {node.instance_id for node in surged if node.instance_id}
+
+    def _reinstalls(
+        self, driver: RollDriver, taking: list[str], outdated: dict[str, OutdatedNode], moves: Moves
+    ) -> Work:
+        group, recovery, problems = self.group, self.recovery, Problems()
         for machine in taking:
             with problems:
                 self._repairs[machine] = repair_work(recovery.options, recovery.driver(machine, taking), plan_wipe)
         problems.refuse()
-        works = self._repairs.values()
-        prepare_kce2(group.site, list(works))
-        live = {member.id: member for member in driver.members() if member.id not in moves.lost}
+        prepare_kce2(group.site, list(self._repairs.values()))
         # What the task does first leaves these in service.
         mended = [*self._begun, *(f"new member {number}" for number in range(moves.added))]
-        members = list(
-            ({each: live[each] for each in taking} | live | {each: Member(each) for each in mended}).values()
+        others = [member for member in driver.members() if member.id not in {*moves.lost, *mended}]
+        members = [*others, *map(Member, mended)]
+        roll = Roll.of(
+            group.target, members, taking, len(members), self._means.budget, returns=True, new=sorted(driver.new)
         )
-        roll = Roll.of(group.target, members, taking, len(members), self._budget, returns=True, new=sorted(new))
         repairs = {machine: work.plan for machine, work in self._repairs.items()}
-        plan = plan_reinstalls(nodes, group.wanted | {"wait": True}, roll, repairs, outdated)
-        in_kubernetes = [KubeDriver(group.kube)] if group.kube else []
-        self.work = Work(replace(plan, section=section), driver, (*in_kubernetes, *(work.driver for work in works)))
+        plan = plan_reinstalls(group.target, group.wanted | {"wait": True}, roll, repairs, outdated)
+        in_kubernetes = [GroupKubeDriver(group, group.kube)] if group.kube else []
+        return Work(plan, driver, (*in_kubernetes, *(work.driver for work in self._repairs.values())))
 
     def _gate(self, held: Holdings, outdated: dict[str, OutdatedNode]) -> Gate:
         """A roll undoes another if what is outdated came by a roll, or after a member that is in step."""
-        group, wanted = self.group, self.group.wanted
-        born = [node.created for node in held.members if node.instance_id in outdated]
-        undoing = any(node.created < min(born, default="") for node in held.members)
-        undoing |= bool(self.recovery.journal.rolled(outdated) or self.recovery.begun() & outdated.keys())
-        goal = {name: value for name, value in properties(TEMPLATE, wanted).items() if name not in IN_KUBERNETES}
-        options, rollout = self._options, wanted.get("rollout", {})
-        return Gate(group.run, options, group.target, rollout, lambda: group.kube, goal, undoing)
+        group, recovery = self.group, self.recovery
+        first = min((node.created for node in held.members if node.instance_id in outdated), default="")
+        undoing = any(node.created < first for node in held.members)
+        undoing |= bool(recovery.journal.rolled(outdated) or recovery.begun() & outdated.keys())
+        goal = {name: value for name, value in properties(TEMPLATE, group.wanted).items() if name not in IN_KUBERNETES}
+        rollout = group.wanted.get("rollout", {})
+        return Gate(group.run, self._options, group.target, rollout, lambda: group.kube, goal, undoing)
 
     def cut_short(self) -> list[Work]:
         """The repairs that a failure stopped part way, each with the steps that it took."""
@@ -136,7 +161,7 @@ class Rolling:
 
     def left_outdated(self) -> Iterator[str]:
         """What fails a task that has done all else. A preview takes the roll for done."""
-        if not self.asked:
+        if not self.recovery.rolls:
             return
         group, choice = self.group, self.choice
         excused = {*choice.later, *(node.instance_id for node in group.going)}
@@ -146,5 +171,5 @@ class Rolling:
             group.look()
             group.look_at_machines()
         left = self._outdated([node for node in group.members if node.instance_id not in excused])
-        for sentence in why_they_stay(group.wanted, left, self._budget):
+        for sentence in self._means.why_they_stay(left):
             yield f"{group.target}: {sentence}"
