@@ -30,6 +30,7 @@ action_groups:
     - kce_cluster_info
     - kce_doctor
     - kce_epc_catalog_info
+    - kce_epc_health_info
     - kce_epc_host
     - kce_epc_host_info
     - kce_epc_node_repair

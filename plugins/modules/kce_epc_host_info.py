@@ -51,9 +51,9 @@ RETURN = r"""
 hosts:
   description: Each has C(id), C(name), C(computer_name), C(status), C(instance_type), C(package_group),
     C(availability_zone), C(image_id), C(cluster_id), C(project_id), C(vpc_id), C(subnet_id), C(private_ip),
-    C(ssh_key_id), C(raid), C(network_interface_mode),
+    C(ssh_key_id), C(raid), C(network_interface_mode), C(network_interface_id), C(security_group_ids), C(auto_release),
     C(supports_containers), C(delete_protection), C(created), C(charge_type) and C(expires).
-    Its hardware is in C(gpu_model), C(gpu_count), C(gpu_driver), C(data_mount), C(roce_cluster),
+    Its hardware is in C(gpu_model), C(gpu_count), C(gpu_driver), C(data_mount), C(nvme_disks), C(roce_cluster),
     C(storage_roce_cluster) and C(roce_interfaces), and its place in C(serial_number), C(cabinet), C(rack) and C(tor_switch).
     What Kingsoft does not report is null.
   returned: success

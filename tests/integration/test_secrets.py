@@ -45,6 +45,7 @@ CALLS = {
     },
     "kce_epc_host": {"instance_ids": ["no-such-machine"], "state": "absent"},
     "kce_epc_catalog_info": {},
+    "kce_epc_health_info": {},
     "kce_node_info": {"cluster": "demo"},
     **{name: {} for name in ("ack_doctor", "kce_doctor", "kce_cluster_info", "kce_epc_host_info")},
 }

@@ -13,6 +13,7 @@ STRICT = ConfigDict(strict=True, extra="forbid")
 PLANS = TypeAdapter(list[internal("_core.engine.plan").Plan], config=STRICT)
 ACK_CALLS = internal("_ack.client.api").ROUTES.keys()
 KINGSOFT_CALLS = {"AddEpcNodes", "DeleteNode", "CreateEpc", "ModifyEpc", "StartEpc", "StopEpc", "DeleteEpc"}
+KINGSOFT_CALLS |= {"SetRenewal", "ModifySecurityGroup", "CreateInspectHost", "LabelPlace"}
 KUBERNETES_CALLS = {"Drain", "Cordon", "Uncordon", "SetSchedulable", "Relabel"}  # each reads its own effect back
 READ_ONLY = {"RunClusterCheck", "Wait", "OpenNote", "CloseNote", "ForgetNote"}
 READ_ONLY |= {"NoteNames", "NoteOrder", "NoteParked", "NoteRepaired"}
@@ -42,6 +43,7 @@ DRIVERS = {
     "nodes of group": "_kce.roll.driver.RollDriver _kce.repair.driver.RepairDriver",
     "nodes of machines": "_kce.roll.driver.RollDriver _kce.repair.driver.RepairDriver",
     "machine": "_kce.machine.driver.HostDriver _kce.repair.driver.RepairDriver",
+    **{f"care of {kind}": "_kce.care.driver.NodeCareDriver" for kind in ("group", "machines", "machine")},
     "Kubernetes": "_kce.group.driver.kubernetes.GroupKubeDriver",
     "nodes": "",
     "file": "",

@@ -15,6 +15,7 @@ class Connection(TypedDict, total=False):
     vpc_endpoint: str
     iam_endpoint: str
     tag_endpoint: str
+    trade_endpoint: str
     list_encoding: str
     project_ids: list[str]
     validate_certs: bool
@@ -108,6 +109,7 @@ class GroupOptions(TypedDict, total=False):
     gpu_image_driver_id: str
     charge_type: str
     purchase_time: int
+    nvme_disks: list[GroupDataDisks]
     project_id: str
     roce_network: bool
     roce_cluster: str
@@ -118,6 +120,12 @@ class GroupOptions(TypedDict, total=False):
     labels: dict[str, str]
     taints: list[GroupTaints]
     components: list[str]
+    auto_renew: bool
+    auto_renew_period: int
+    delete_protection: bool
+    security_group_ids: list[str]
+    topology_labels: bool
+    burn_in: str
     kubeconfig: dict[str, Any]
     drain: GroupDrain
     roll_nodes: bool
@@ -155,9 +163,21 @@ class KceEpcCatalogInfoOptions(Connection, total=False):
     brief: bool
 
 
+class KceEpcHealthInfoOptions(Connection, total=False):
+    cluster: str
+    group: str
+    instance_ids: list[str]
+    kubeconfig: dict[str, Any]
+    sensors: bool
+    brief: bool
+
+
 class KceEpcHostOptions(Connection, PlanOptions, total=False):
     instance_ids: list[str]
     state: str
+    auto_renew: bool
+    auto_renew_period: int
+    delete_protection: bool
     force: bool
     wait: bool
     wait_timeout: int
@@ -190,6 +210,7 @@ class KceEpcNodeRepairOptions(Connection, PlanOptions, total=False):
     node_groups: list[GroupOptions]
     cloud_notes: bool
     batch_size: int
+    burn_in: str
     kubeconfig: dict[str, Any]
     drain: GroupDrain
     wait_timeout: int

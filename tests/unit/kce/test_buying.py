@@ -111,11 +111,11 @@ def test_roce_needs_this_way_of_buying(cloud):
 def test_a_purchase_shows_its_months_and_is_held_to_its_plan_its_limit_and_the_stock(cloud, options):
     monthly = options | {"charge_type": "monthly", "purchase_time": 12, "count": 2}
     plan = cloud.changed(NODES, monthly, check=True)["plan"]
-    assert ("for 12 months" in plan["text"], plan["nodes_added"], plan["monthly_cost"]) == (True, 2, None)
+    assert ("for 12 months" in plan["text"], plan["nodes_added"], plan["monthly_cost"]["at_once"]) == (True, 2, 480000)
     cloud.refused(NODES, monthly, count=3, approved_plan=plan, saying="not approved")
     cloud.refused(NODES, monthly, purchase_time=36, approved_plan=plan, saying="not approved")
     cloud.refused(NODES, monthly, limits={"nodes_added": 1}, saying="nodes_added")
-    cloud.refused(NODES, monthly, limits={"monthly_cost": 10**6}, saying="monthly_cost")
+    cloud.refused(NODES, monthly, limits={"monthly_cost": 10**5}, saying="monthly_cost")
     cloud.settings.epc_stock = 1
     cloud.refused(NODES, monthly, preflight="fail", saying="preflight")
     cloud.settings.epc_stock = 2

@@ -180,6 +180,8 @@ def test_no_option_is_missing_from_these_tables():
     elsewhere |= {"buy_with", *ONLY_THROUGH_EPC}
     elsewhere |= {"replace", "kubeconfig", "drain"}  # test_swap.py and tests/kubernetes
     elsewhere |= {"cloud_notes", "remove_control_plane"}  # test_notes.py and test_group_losses.py
+    elsewhere |= {"auto_renew", "auto_renew_period", "delete_protection", "security_group_ids"}  # test_care.py
+    elsewhere |= {"nvme_disks", "topology_labels", "burn_in"}  # there, and test_burn_in.py
     elsewhere |= {"roll_nodes", "rollout"}  # test_roll.py
     options, connection = ({field.name for field in task_of(name).fields} for name in ("kce_epc_nodes", "kce_doctor"))
     assert set(OTHER_TEMPLATE) == options - connection - steering - elsewhere - of_plans

@@ -36,7 +36,10 @@ def test_the_nodes_are_read_and_decoded_once_for_all_groups(cloud, monkeypatch):
     decode = model.decode
     monkeypatch.setattr(model, "decode", lambda *arguments: decoded.append(1) or decode(*arguments))
     # The clusters, two passes over two pages of nodes, the machines and the notes.
-    assert (len(cloud.ok("kce_epc_node_set", groups(40, 2)).calls), len(decoded)) == (7, 80)
+    assert (len(cloud.ok("kce_epc_node_set", groups(40, 2)).calls), len(decoded)) == (
+        11,
+        160,
+    )  # the findings decode them again, and make four calls
 
 
 def test_no_file_is_held_open_for_each_group(cloud):

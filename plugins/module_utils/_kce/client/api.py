@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from ..._core.documents import Document, as_documents, as_int, dig, text_at
+from ..._core.documents import Document, as_document, as_documents, as_int, dig, text_at
 from ..._core.engine.appraisal import Account, PartWay, key_in_words
 from ..._core.engine.run import Run
-from ..._core.errors import CloudError, NoAnswer, Refused, Unusable
+from ..._core.errors import CloudError, Failure, NoAnswer, Refused, Unusable
 from ..._core.http.client import Call, Client, Wire
 from ..._core.http.connection import region_of, static_keys
 from ..._core.http.paging import every_page
@@ -20,6 +20,7 @@ from .connection import FURTHER_ENDPOINTS, KEYS, LIST_ENCODING, REGION, endpoint
 from .encoding import AUTO, JSON, ZERO_BASED, form_fields
 
 VERSIONS = {"kce2": "2023-01-01", "epc": "2015-11-01", "vpc": "2016-03-04", "iam": "2015-11-01", "tagv2": "2020-09-01"}
+TRADE_VERSIONS = {"QueryInstances": "2025-08-28", "SetRenewal": "2020-08-31"}
 SERVICES = {
     "DescribeClusters": "kce2",
     "DescribeNodes": "kce2",
@@ -35,15 +36,30 @@ SERVICES = {
     "DescribeImages": "epc",
     "DescribeGpuImageDriver": "epc",
     "DescribePrice": "epc",
+    "ModifySecurityGroup": "epc",
+    "DescribeXidDetails": "epc",
+    "DescribeRoceEvent": "epc",
+    "DescribeInspections": "epc",
+    "DescribePhysicalMonitor": "epc",
+    "CreateInspectHost": "epc",
+    "DescribeInspectHostResults": "epc",
+    "QueryInstances": "trade",
+    "SetRenewal": "trade",
     "DescribeSubnets": "vpc",
     "GetAccountAllProjectList": "iam",
     "CreateTag": "tagv2",
     "ListTags": "tagv2",
     "DeleteTag": "tagv2",
 }
-ALWAYS_JSON = ("DescribeClusters", "CreateTag", "DeleteTag")
+ALWAYS_JSON = ("DescribeClusters", "CreateTag", "DeleteTag", "QueryInstances")
 # Where reads outside kce2 put their answers: those that have pages, and those that have none.
 EPC_LISTS = {"DescribeEpcs": "HostSet", "DescribeImages": "ImageSet", "DescribeGpuImageDriver": "GpuImagesDriverSet"}
+HEALTH_LISTS = {
+    "DescribeXidDetails": "XidDetailSet",
+    "DescribeRoceEvent": "RoceEventResponseSet",
+    "DescribeInspections": "InspectionSet",
+    "DescribeInspectHostResults": "InspectResultSet",
+}
 ANSWERS = {
     "DescribeEpcStocks": "EpcStockSet",
     "DescribePrice": "PriceInfo",
@@ -65,6 +81,17 @@ class NoCredentials(Refused):
 class NoEndpoint(Unusable):
     def __init__(self, service: str) -> None:
         super().__init__(f"an endpoint of your own is set, and {FURTHER_ENDPOINTS[service].name} is not")
+
+
+def reason_of(failure: Failure) -> str:
+    """Why something could not be read, with the right that is missing."""
+    if isinstance(failure, CloudError) and failure.denied and failure.action in SERVICES:
+        return f"{SERVICES[failure.action]}:{failure.action} is denied"
+    return str(failure).rstrip(".")
+
+
+def _in_lower_case(block: Any) -> Document:
+    return {key.lower(): value for key, value in as_document(block).items()}
 
 
 def _entries_and_count(block: Any, key: str, count: str = "TotalCount") -> tuple[list[Document], int | None]:
@@ -97,7 +124,7 @@ class KceApi(Client):
             raise NoEndpoint(service)
         if encoding == AUTO and service == "kce2" and not action.startswith("Describe"):
             raise ValueError(f"{action} was built before the list encoding was settled")
-        common = {"Action": action, "Version": VERSIONS[service]}
+        common = {"Action": action, "Version": TRADE_VERSIONS.get(action) or VERSIONS[service]}
         if action in ALWAYS_JSON or (service == "kce2" and encoding == JSON):
             return Call(action, self.endpoints[service], query=common, body=request)
         first_index = 0 if service == "kce2" and encoding == ZERO_BASED else 1
@@ -124,6 +151,10 @@ class KceApi(Client):
         if call.action in EPC_LISTS:
             known = {EPC_LISTS[call.action], "TotalCount", "RequestId"}
             return isinstance(document, dict) and bool(document.keys() & known)
+        if call.action in HEALTH_LISTS:  # a reply that says nothing must not pass for "no alarms"
+            return isinstance(dig(document, HEALTH_LISTS[call.action]), list) or dig(document, "TotalCount") == 0
+        if call.action == "DescribePhysicalMonitor":
+            return isinstance(document, dict)
         if call.action in ANSWERS:
             return dig(document, ANSWERS[call.action]) is not None
         return not call.action.startswith("Describe") or isinstance(dig(document, "Data"), dict)
@@ -188,11 +219,21 @@ class KceApi(Client):
         def page(_number: int, offset: int) -> tuple[list[Document], int | None]:
             token = {"NextToken": tokens[offset] or str(offset + 1)} if offset else {}
             reply = self.read(self.call(action, request | token | {"MaxResults": EPC_PAGE}))
-            entries, total = _entries_and_count(reply, EPC_LISTS[action])
+            entries, total = _entries_and_count(reply, (EPC_LISTS | HEALTH_LISTS)[action])
             tokens[offset + len(entries)] = text_at(reply, "NextToken")
             return entries, total
 
         return every_page(self.run, what, page, *identity)
+
+    def subscriptions(self, machines: Sequence[str]) -> list[Document]:
+        """Those that run. The SDKs disagree on the case of the reply's outer names."""
+
+        def page(number: int, _offset: int) -> tuple[list[Document], int | None]:
+            request = {"instanceIds": list(machines), "page": number, "size": IDS_A_CALL}
+            reply = _in_lower_case(self.read(self.call("QueryInstances", request)))
+            return _entries_and_count(_in_lower_case(reply.get("data")), "retresponse", "total")
+
+        return every_page(self.run, "subscriptions", page, "instanceId")
 
     def tag_values(self, key: str) -> list[str]:
         """Whether tagv2 matches the key whole is unknown, so the reply is filtered."""

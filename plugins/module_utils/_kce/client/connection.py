@@ -40,6 +40,7 @@ FURTHER_ENDPOINTS = {
         ("vpc", "vpc", "KSYUN_VPC_ENDPOINT", "checking subnets"),
         ("iam", "iam", "KSYUN_IAM_ENDPOINT", "checking projects"),
         ("tagv2", "tag", "KSYUN_TAG_ENDPOINT", "notes of orders and releases"),
+        ("trade", "trade", "KSYUN_TRADE_ENDPOINT", "the renewal of subscriptions"),
     )
 }
 LIST_ENCODING = Setting(

@@ -21,7 +21,7 @@ DRIVER = "gpu_image_driver_id"
 _ON_MACHINE = {
     **{name: name for name in ("image_id", "ssh_key_id", "raid", "network_interface_mode", "charge_type")},
     **{name: name for name in ("instance_type", "availability_zone", "subnet_id")},
-    **{name: name for name in ("project_id", "roce_cluster", "storage_roce_cluster")},
+    **{name: name for name in ("project_id", "roce_cluster", "storage_roce_cluster", "nvme_disks")},
     DRIVER: "gpu_driver",
 }
 _OF_THE_PURCHASE = ("instance_name", "purchase_time")  # they say nothing of a running node

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._core.documents import Document, as_text
@@ -14,11 +14,13 @@ from ..._core.schema.scalars import BOOL, ID, TEXT, Bool, Choice, Int, Password,
 from ..._kube.fields import DRAIN, KUBECONFIG
 from ..._kube.kinds import LABEL_KEY, LABEL_VALUE, Taints, taint_fields
 from ..._nodes.fields import ROLL_NODES, ROLLOUT
+from ..care.fields import CARE_FIELDS
 
 GROUP_LABEL = "cncloud.k8s/group"
 CLUSTER = Field("cluster", TEXT, "The cluster's name or ID.", required=True)
 WAITING = (WAIT, wait_timeout(10800))
 INSTANCE_NAME = Pattern(r"[A-Za-z0-9_\u4e00-\u9fff-]{2,64}", "2 to 64 letters, Chinese characters, digits, _ or -")
+EPC_ONLY_RAID = ("Jbod", "Raid0")
 UNREADABLE = Change.UNREADABLE
 
 
@@ -113,6 +115,10 @@ def _data_volume(disks: list[Values]) -> Document:
     return {wire: disks[0][name] for wire, name in names.items()}
 
 
+def _nvme_volume(disks: list[Values]) -> Document:
+    return {f"Nvme{wire}": value for wire, value in _data_volume(disks).items()}
+
+
 _SYSTEM_DISK = (
     _part("type", open_choice("Local_SSD"), "Type", "The kind of disk.", required=True),
     _part("size", Int(1, 100000, wire_as_text=True), "Size", "Its size in GB."),
@@ -135,6 +141,7 @@ _DATA_DISK = (
         required=True,
     ),
 )
+_NVME_DISK = tuple(replace(field, wire=field.name, change=Change.NEVER) for field in _DATA_DISK)  # as host_view has it
 _CONTAINER = (
     _part("runtime", open_choice("Containerd"), "Runtime", "The container runtime."),
     _part("path", TEXT, "Path", "Where containers are stored. The cloud's default is C(/data/container)."),
@@ -213,9 +220,9 @@ TEMPLATE = (
     ),
     _hardware(
         "raid",
-        Choice(("Raid1", "Raid5", "Raid10", "Raid50", "SRaid0")),
+        Choice(("Raid1", "Raid5", "Raid10", "Raid50", "SRaid0", *EPC_ONLY_RAID)),
         "Raid",
-        "The data disks' RAID level. Required to buy.",
+        "The data disks' RAID level. Required to buy. V(Jbod) and V(Raid0) need O(buy_with=epc).",
     ),
     _hardware(
         "network_interface_mode",
@@ -245,6 +252,7 @@ TEMPLATE = (
         "The months of a subscription. Required for V(monthly).",
         lambda months: {"PurchaseTime": months} if months else {},
     ),
+    _epc_only("nvme_disks", Blocks(_NVME_DISK, 1), _nvme_volume, "How NVMe disks are formatted and mounted."),
     _epc_only("project_id", ID, "ProjectId", "The project of bought machines. The cluster's when omitted."),
     _epc_only(
         "roce_network",
@@ -322,6 +330,7 @@ GROUP_FIELDS = (
         "runs. One that is not released is parked for repair. Needs O(force), and O(delete_instances) for bought ones.",
     ),
     *TEMPLATE,
+    *CARE_FIELDS,
     KUBECONFIG,
     DRAIN,
     ROLL_NODES,

@@ -186,10 +186,11 @@ def _check_loss(wanted: GroupOptions, held: Holdings, moves: Moves) -> None:
                 f"{target}: {node} is a control-plane node ({', '.join(node.settings['components'])}), and the cluster "
                 "may stop without it. If enough others stay, set remove_control_plane: true."
             )
-    if wanted.get("delete_instances") and (protected := [each for each in moves.released if held.protected(each)]):
+    stays_protected = wanted.get("delete_instances") and wanted.get("delete_protection", True)
+    if stays_protected and (protected := [each for each in moves.released if held.protected(each)]):
         problems.add(
             f"{target}: these machines have delete protection, so they cannot be released: {listed(protected)}. "
-            "Switch that off in the console, or keep them with delete_instances: false."
+            "To release them all the same, set delete_protection: false. Or keep them with delete_instances: false."
         )
     # Only the label tells a bought machine, unless the task itself declares these machines as that group.
     declared = held.own | set(wanted.get("instance_ids", []))

@@ -8,7 +8,8 @@ from ..._core.documents import Document, put
 from ..._core.errors import Problems
 from ..._core.schema.fields import Values, encode
 from ..._core.schema.options import require
-from .fields import GROUP_LABEL, INSTANCE_NAME, TEMPLATE
+from ..care.fields import BURN_IN_LABEL
+from .fields import EPC_ONLY_RAID, GROUP_LABEL, INSTANCE_NAME, TEMPLATE
 from .model import target_of
 
 if TYPE_CHECKING:
@@ -24,8 +25,12 @@ def template(wanted: GroupOptions, *, buying: bool) -> Values:
     """What new members are made from, with its defaults. Refuses one that lacks something."""
     problems, purpose = Problems(), f"for new members of {target_of(wanted)}"
     values: Values = {"node_name_mode": "INTERNAL_IP", **wanted}
+    if "security_group_ids" in wanted:  # kce2 takes one. The others follow once the node runs
+        values["security_group_id"] = wanted["security_group_ids"][0]
+    if buying and wanted["buy_with"] == "kce" and wanted.get("raid") in EPC_ONLY_RAID:
+        problems.add(f"raid: {wanted['raid']} can be bought only with buy_with: epc.")
     with problems:
-        require(wanted, [*_TO_JOIN, *((*_TO_BUY, _ALSO_TO_BUY[wanted["buy_with"]]) if buying else ())], purpose)
+        require(values, [*_TO_JOIN, *((*_TO_BUY, _ALSO_TO_BUY[wanted["buy_with"]]) if buying else ())], purpose)
     if not wanted.keys() & {"password", "ssh_key_id"}:
         problems.add(f"one of the following is required {purpose}: ssh_key_id, password")
     sends_billing = buying or "count" not in wanted
@@ -37,10 +42,14 @@ def template(wanted: GroupOptions, *, buying: bool) -> Values:
     problems.refuse()
     if "name" in wanted:
         values["labels"] = wanted.get("labels", {}) | {GROUP_LABEL: wanted["name"]}
+    if "burn_in" in wanted:
+        values["labels"] = values.get("labels", {}) | {BURN_IN_LABEL: wanted["burn_in"]}
     return {name: value for name, value in values.items() if value not in ("", [])}
 
 
 def add_nodes_request(cluster_id: str, values: Values, source: Document) -> Document:
+    if values.get("raid") in EPC_ONLY_RAID:  # kce2 has no word for it, and a machine that joins keeps its own
+        values = {name: value for name, value in values.items() if name != "raid"}
     entry = {"Provider": "EPC", **encode(TEMPLATE, values)}
     entry["BasicSetting"] |= source
     if values.get("charge_type") == "monthly":
@@ -64,4 +73,4 @@ def purchase_request(values: Values, name: str, token: str, description: str) ->
     for field in TEMPLATE:
         if field.name in values:
             request |= field.for_epc(values[field.name])
-    return request
+    return request | ({"SecurityGroupId": values["security_group_ids"]} if "security_group_ids" in values else {})

@@ -10,6 +10,7 @@ from ..._core.errors import Problems, Refused
 from ..._core.schema.options import at_most_one, require
 from ..._kube.fields import drain_rules
 from ..._nodes.fields import budget_of
+from ..care.fields import contradictions
 from .fields import GROUP_LABEL, TEMPLATE
 from .model import has_count
 
@@ -32,7 +33,7 @@ def checked(wanted: GroupOptions) -> GroupOptions:
         drain_rules(wanted)
     with problems:
         budget_of(wanted, 1, default_surge=0)
-    problems.add(*_contradictions(wanted), *_way_of_buying(wanted))
+    problems.add(*_contradictions(wanted), *contradictions(wanted), *_way_of_buying(wanted))
     problems.refuse()
     return wanted
 
@@ -77,7 +78,10 @@ def _way_of_buying(wanted: GroupOptions) -> Iterator[str]:
         return
     disks = wanted.get("data_disks", [])
     if len(disks) > 1 or any(disk["mount_target"] == "/ssd" for disk in disks):
-        yield "data_disks: with buy_with: epc it must have at most one entry, and its mount_target cannot be /ssd."
+        yield (
+            "data_disks: with buy_with: epc it must have at most one entry, and its mount_target cannot be /ssd. "
+            "NVMe disks go in nvme_disks."
+        )
     if wanted.get("network_interface_mode") == "dual":
         yield "network_interface_mode: dual is not allowed with buy_with: epc, which would need a second subnet."
     if not wanted.get("roce_network") and wanted.keys() & {"roce_cluster", "storage_roce_cluster"}:

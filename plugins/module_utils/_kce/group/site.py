@@ -63,6 +63,9 @@ class Site:
         self._listed = {machine: name for machine, name in self.claims.items() if name}
         without_notes = bool(declared) and not any(wanted.get("cloud_notes", True) for wanted in declared)
         self._first_notes: list[str] | None = [] if without_notes else None
+        self.declared = declared
+        self.kube: KubeApi | None = None  # for a survey. In a task each group has its own
+        self.reserves: Sequence[str] = ()  # for a survey: the groups' spares and parked machines
         self._read: dict[str, Any] = {}
         self._epoch = -1
 

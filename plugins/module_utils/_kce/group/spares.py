@@ -19,6 +19,7 @@ _MUST_FIT = (
     "instance_type",
     "availability_zone",
     "raid",
+    "nvme_disks",
     "network_interface_mode",
     "roce_cluster",
     "storage_roce_cluster",

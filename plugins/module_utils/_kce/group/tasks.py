@@ -22,6 +22,7 @@ from ..._kube.drain import back_in_service
 from ..._kube.fields import DRAIN, KUBECONFIG
 from ..._nodes.fields import ROLL_NODES, ROLLOUT
 from ..._nodes.outdated import Comparison
+from ..care.tasks import caring_for_group
 from ..client.api import KceApi
 from ..client.connection import CONNECTION
 from ..client.kubernetes import connect
@@ -74,7 +75,8 @@ class Item:
             others.append(GroupKubeDriver(group, group.kube))
         section = (str(group.target),) if in_set else ()
         plan = self.rolling.planned(replace(plan, section=section), held, self.moves)
-        self.work = Work(plan, NodeDriver(group), (*others, *filter(None, [self.rolling.driver])))
+        work = Work(plan, NodeDriver(group), (*others, *filter(None, [self.rolling.driver])))
+        self.work = caring_for_group(work, group)
 
     @property
     def changed(self) -> bool:

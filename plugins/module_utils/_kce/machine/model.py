@@ -26,8 +26,19 @@ _MACHINE = {
     "raid": "Raid",
     "network_interface_mode": "NetworkInterfaceMode",
     "created": "CreateTime",
+    "auto_release": "AutoDeleteTime",
 }
-_NETWORK = {"vpc_id": "VpcId", "subnet_id": "SubnetId", "private_ip": "PrivateIpAddress"}
+_NETWORK = {
+    "vpc_id": "VpcId",
+    "subnet_id": "SubnetId",
+    "private_ip": "PrivateIpAddress",
+    "network_interface_id": "NetworkInterfaceId",
+}
+NVME = {
+    "file_system": "NvmeDataFileType",
+    "mount_target": "NvmeDataDiskCatalogue",
+    "suffix": "NvmeDataDiskCatalogueSuffix",
+}
 _FACTS = {
     "gpu_model": "Gpu.Model",
     "gpu_driver": "GpuImageDriverId",
@@ -42,7 +53,7 @@ _FACTS = {
 }
 _ROCE_CARD = {"name": "NetworkCardName", "type": "Type", "ip": "Ip", "switch": "SwName", "switch_port": "SwPort"}
 FACTS = (*_FACTS, "gpu_count", "roce_interfaces")  # what the inventory gives of a node's machine
-RUNNING, STOPPED, RELEASED = "Running", "Stopped", "Recycle"
+RUNNING, STOPPED, LOCKED, RELEASED = "Running", "Stopped", "Locked", "Recycle"
 # The states that end by themselves. Any other lasts until someone acts.
 CHANGING = (
     "Initializing",
@@ -70,11 +81,14 @@ def matching(views: list[Values], options: Options, *names: str) -> list[Values]
 def host_view(raw: Document) -> Values:
     cards = as_documents(raw.get("NetworkInterfaceAttributeSet"))
     primary = [card for card in cards if text_at(card, "NetworkInterfaceType").lower() == "primary"]
+    card, nvme = next(iter(primary or cards), {}), texts(raw, NVME)
     return {
         **texts(raw, _MACHINE | _FACTS),
-        **texts(next(iter(primary or cards), {}), _NETWORK),
+        **texts(card, _NETWORK),
+        "security_group_ids": [text_at(each, "SecurityGroupId") for each in as_documents(card.get("SecurityGroupSet"))],
+        "nvme_disks": [nvme] if nvme["mount_target"] else [],
         "gpu_count": as_int(dig(raw, "Gpu.GpuCount")),  # `Gpu.Count` is the number of CUDA cores
-        "roce_interfaces": [texts(card, _ROCE_CARD) for card in as_documents(raw.get("Roces"))],
+        "roce_interfaces": [texts(each, _ROCE_CARD) for each in as_documents(raw.get("Roces"))],
         "data_mount": text_at(raw, "DataDiskCatalogue") or None,
         "supports_containers": as_flag(raw.get("EnableContainer")),
         "delete_protection": raw.get("DeleteProtection") == "support",

@@ -21,16 +21,18 @@ IN_NO_CLUSTER = Check("in_no_cluster")
 
 def plan_host(options: KceEpcHostOptions, machine: str, host: Values | None, membership: str | None) -> Plan:
     draft = Draft(machine_target(machine))
-    if options["state"] == "absent":
-        _plan_release(draft, machine, host, membership)
+    if options.get("state") == "absent":
+        _plan_release(draft, options, machine, host, membership)
     elif host is None:
         raise Refused(f"instance_ids: {machine} is no machine in this region. Check its ID and the region.")
-    else:
+    elif "state" in options:
         _plan_power(draft, options, host, membership)
     return draft.freeze(options)
 
 
-def _plan_release(draft: Draft, machine: str, host: Values | None, membership: str | None) -> None:
+def _plan_release(
+    draft: Draft, options: KceEpcHostOptions, machine: str, host: Values | None, membership: str | None
+) -> None:
     if host is None:
         draft.notes.append("epc does not list it, so it counts as released.")
         return
@@ -38,8 +40,10 @@ def _plan_release(draft: Draft, machine: str, host: Values | None, membership: s
         return
     if membership:
         raise Refused(f"{draft.target} is not released: {membership}. Nodes are removed with kce_epc_nodes.")
-    if host["delete_protection"]:
-        raise Refused(f"{draft.target} has delete protection. Switch that off in the console first.")
+    if options.get("delete_protection", host["delete_protection"]):
+        raise Refused(
+            f"{draft.target} has delete protection. To release it all the same, set delete_protection: false."
+        )
     draft.delete({name: host[name] for name in ("name", "status", "instance_type")})
     draft.steps.append(_step("DeleteEpc", "release it", machine, Check("released"), [IN_NO_CLUSTER]))
     note = "the data on its disks is lost"

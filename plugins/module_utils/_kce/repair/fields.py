@@ -10,6 +10,7 @@ from ..._core.schema.fields import Field
 from ..._core.schema.nesting import item_fields
 from ..._core.schema.scalars import BOOL, TEXT, Int
 from ..._kube.fields import DRAIN, KUBECONFIG
+from ..care.fields import BURN_IN
 from ..group.fields import CLUSTER, GROUP_FIELDS, TEMPLATE
 
 _AS_IT_WAS = "The node's own when omitted."
@@ -65,6 +66,7 @@ REPAIR_FIELDS = (
         "If one of them fails, no further node is touched.",
         default=1,
     ),
+    replace(BURN_IN, doc=f"{BURN_IN.doc} When omitted, that of its group in O(node_groups)."),
     KUBECONFIG,
     DRAIN,
     wait_timeout(10800),

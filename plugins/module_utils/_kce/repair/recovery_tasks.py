@@ -10,6 +10,7 @@ from ..._core.engine.jobs import Job
 from ..._core.errors import Problems
 from ..._core.schema.fields import Values
 from ..._kube.nodes import left_cordoned
+from ..care.tasks import caring_for_repair
 from ..client.probing import settle_encoding
 from ..group.model import Group
 from .driver import RepairDriver, wait_for_earlier_runs
@@ -103,7 +104,8 @@ class Recovery:
                 self.last.append(repair_work(self.options, driver, plan_wipe if failed else plan_recovery))
                 prepare_kce2(self.group.site, self.last[-1:])
             else:
-                self.last.append(driver.work(plan_recovery(self.options, driver.cluster.id, driver.observe())))
+                work = driver.work(plan_recovery(self.options, driver.cluster.id, driver.observe()))
+                self.last.append(caring_for_repair(work, self.options))
 
     def finish(self) -> None:
         """So that the group reports the members that came back."""

@@ -21,6 +21,7 @@ from ..._kube.drain import preview_drain
 from ..._kube.fields import drain_rules
 from ..._kube.gpus import missing_gpus
 from ..._nodes.rollout import Pace, Rollout
+from ..care.tasks import caring_for_repair
 from ..client.api import KceApi
 from ..client.connection import CONNECTION
 from ..client.kubernetes import connect
@@ -95,7 +96,7 @@ def repair_work(options: Options, driver: RepairDriver, planner: Callable[[Optio
     obstacle = driver.journal.notes.tags.obstacle
     if obstacle and any(step.action == OPEN for step in plan.steps) and plan.details["repair"]["in_cloud"]:
         raise cannot_note(obstacle)
-    return driver.work(plan)
+    return caring_for_repair(driver.work(plan), options)
 
 
 def prepare_kce2(site: Site, works: Sequence[Work]) -> None:

@@ -136,7 +136,8 @@ class Rolling:
         repairs = {machine: work.plan for machine, work in self._repairs.items()}
         plan = plan_reinstalls(group.target, group.wanted | {"wait": True}, roll, repairs, outdated)
         in_kubernetes = [GroupKubeDriver(group, group.kube)] if group.kube else []
-        return Work(plan, driver, (*in_kubernetes, *(work.driver for work in self._repairs.values())))
+        of_machines = [each for work in self._repairs.values() for each in (work.driver, *work.others)]
+        return Work(plan, driver, (*in_kubernetes, *of_machines))
 
     def _gate(self, held: Holdings, outdated: dict[str, OutdatedNode]) -> Gate:
         """A roll undoes another if what is outdated came by a roll, or after a member that is in step."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..._core.documents import Document, as_documents, dig
 from ..._core.engine.brief import info_task
 from ..._core.engine.run import Run
 from ..._core.errors import CloudError, Refused
@@ -14,14 +13,13 @@ from ..._core.schema.scalars import ID, Choice, Int
 from ..client.api import KceApi
 from ..client.connection import CONNECTION
 from ..machine.catalog import list_gpu_drivers, list_images, list_stock
-from ..machine.model import matching, texts
+from ..machine.cost import CHARGE_TYPES, quotes
+from ..machine.model import matching
 
 if TYPE_CHECKING:
     from ..options import KceEpcCatalogInfoOptions
 
 SECTIONS = ("stock", "images", "gpu_drivers", "prices")
-CHARGE_TYPES = {"monthly": "Monthly", "dailysettlement": "Daily"}  # kce2's words, and epc's
-_PRICE = {"original_price": "OriginalPrice", "discount_price": "DiscountPrice", "trade_price": "TradePrice"}
 
 
 def _prices(api: KceApi, options: Options, zones: list[str]) -> list[Values]:
@@ -31,19 +29,8 @@ def _prices(api: KceApi, options: Options, zones: list[str]) -> list[Values]:
         "charge_type": options["charge_type"],
         "purchase_time": options.get("purchase_time", 1) if monthly else None,
     }
-    request: Document = {
-        "HostType": terms["instance_type"],
-        "ChargeType": CHARGE_TYPES[terms["charge_type"]],
-        "PurchaseTime": terms["purchase_time"],
-        "Amount": 1,
-    }
-    prices = []
-    for zone in zones:
-        reply = api.read(api.call("DescribePrice", request | {"AvailabilityZone": zone}))
-        for raw in as_documents(dig(reply, "PriceInfo.PriceSet")):
-            amounts = {name: raw.get(wire) for name, wire in _PRICE.items()}
-            prices.append(terms | {"availability_zone": zone} | texts(raw, {"currency": "Currency"}) | amounts)
-    return prices
+    in_zones = [terms | {"availability_zone": zone} for zone in zones]
+    return [each | quote for each in in_zones for quote in quotes(api, each)]
 
 
 def _section(api: KceApi, options: Options, name: str) -> list[Values]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._core.engine.brief import info_task
 from ..._core.engine.run import Run
 from ..._core.errors import Refused
-from ..._core.schema.fields import Field, Values
+from ..._core.schema.fields import Field, Options, Values
 from ..._core.schema.scalars import ID, TEXT, Choice
 from ..._core.words import look_alikes
 from ..client.api import KceApi
@@ -26,7 +26,7 @@ _HOST_FILTERS = {
 }
 
 
-def _refuse_null_ids(options: Values) -> None:
+def refuse_null_ids(options: Options) -> None:
     """An empty variable must not select every machine, for a later task to remove."""
     if options.get("instance_ids", []) is None:
         raise Refused("instance_ids: has no value. List the machines, or leave the option out to select all.")
@@ -40,7 +40,7 @@ def _clusters(run: Run, options: Values) -> None:
 
 
 def _nodes(run: Run, options: Values) -> None:
-    _refuse_null_ids(options)
+    refuse_null_ids(options)
     api = KceApi(run, options)
     cluster_id = require_cluster(api, options["cluster"]).id
     nodes = with_groups(api, cluster_id, list_nodes(api, cluster_id))
@@ -57,7 +57,7 @@ def _nodes(run: Run, options: Values) -> None:
 
 
 def _hosts(run: Run, options: Values) -> None:
-    _refuse_null_ids(options)
+    refuse_null_ids(options)
     api = KceApi(run, options)
     names = [name for name in _HOST_FILTERS if name in options]
     # A machine of a package group reports its model as its type.
@@ -75,7 +75,7 @@ def _hosts(run: Run, options: Values) -> None:
 
 
 _NAME = Field("name", TEXT, "Only those with exactly this name.")
-_MACHINES = Field("instance_ids", MachineIds(most=10000), "Only these machines.", aliases=("host_ids",))
+MACHINES = Field("instance_ids", MachineIds(most=10000), "Only these machines.", aliases=("host_ids",))
 _STATUSES = Choice(
     ("Running", "Stopped", "Initializing", "Reinstalling", "HotStandby", "Locked", "Recycle"), closed=False
 )
@@ -86,13 +86,13 @@ CLUSTER_INFO = info_task(
     clusters=("name", "status", "kubernetes_version", "id"),
 )
 NODE_INFO = info_task(
-    (CLUSTER, Field("group", TEXT, "Only the nodes of this group.", aliases=("name",)), _MACHINES, *CONNECTION),
+    (CLUSTER, Field("group", TEXT, "Only the nodes of this group.", aliases=("name",)), MACHINES, *CONNECTION),
     _nodes,
     nodes=("instance_id", "status", "name", "group", "instance_type", "message"),
 )
 EPC_HOST_INFO = info_task(
     (
-        _MACHINES,
+        MACHINES,
         _NAME,
         Field("vpc_id", ID, "Only those in this VPC."),
         Field("subnet_id", ID, "Only those in this subnet."),

@@ -14,6 +14,7 @@ from ..._nodes import outdated
 from ..._nodes.findings import Finding, Machine, Probe, Survey, Surveyor, probe, worst_first
 from ..client.api import SERVICES, KceApi
 from ..client.connection import KEYS, REGION
+from ..client.kubernetes import connect
 from ..cluster.model import list_clusters, no_cluster, require_cluster
 from ..group.drift import advice
 from ..group.model import unlisted
@@ -26,6 +27,7 @@ from ..machine.model import RELEASED, host_view
 from ..node.index import NodeIndex
 from ..node.model import Node, list_nodes
 from ..order_journal import OrderJournal, Purchase
+from .health import machine_findings
 
 if TYPE_CHECKING:
     from ..options import KceEpcNodeSetOptions
@@ -47,7 +49,7 @@ def _identify(run: Run, options: Options, survey: Survey) -> None:
 def _inspect(run: Run, options: Options, survey: Survey, whole_account: bool) -> None:
     declared = {each.get("name"): each for each in options["groups"]}
     for cluster_id in survey.cluster_ids:
-        site, nodes = Site(run.api, require_cluster(run.api, cluster_id)), NodeIndex(list_nodes(run.api, cluster_id))
+        site, nodes = _site(run, options, cluster_id), NodeIndex(list_nodes(run.api, cluster_id))
         survey.findings += [*findings_of(site), *_undeclared_nodes(nodes, declared)]
         for group in run.result["groups"]:
             survey.findings += _of_group(group)
@@ -59,6 +61,17 @@ def _inspect(run: Run, options: Options, survey: Survey, whole_account: bool) ->
         raise no_cluster(run.api, options["cluster"])  # or a misspelt name would be in step
 
 
+def _site(run: Run, options: Options, cluster_id: str) -> Site:
+    groups = options["groups"]
+    projects = [group["project_id"] for group in groups if "project_id" in group]
+    site = Site(run.api, require_cluster(run.api, cluster_id), projects, groups)
+    parked = (each for group in run.result["groups"] for each in group["parked_instance_ids"])
+    site.reserves = [*(each for group in groups for each in group.get("spares", [])), *parked]
+    if kubeconfigs := [each["kubeconfig"] for each in (*groups, options) if "kubeconfig" in each]:
+        site.kube = connect(run, {**options, "kubeconfig": kubeconfigs[0]})
+    return site
+
+
 def findings_of(site: Site) -> list[Finding]:
     """Those that need no declaration."""
     return probe(PROBES, site, lambda action: f"{SERVICES[action]}:{action}")
@@ -67,7 +80,7 @@ def findings_of(site: Site) -> list[Finding]:
 def _converge_and_probe(run: Run, options: KceEpcNodeSetOptions) -> None:
     EPC_NODE_SET.perform(run, options)
     cluster_id = run.result["cluster_id"]
-    found = findings_of(Site(run.api, require_cluster(run.api, cluster_id))) if cluster_id else []
+    found = findings_of(_site(run, options, cluster_id)) if cluster_id else []
     run.result["findings"] = [asdict(each) for each in worst_first(found)]
 
 
@@ -110,6 +123,6 @@ def _machines_outside_clusters(api: KceApi) -> list[Machine]:
     ]
 
 
-PROBES: list[Probe[Site]] = []
+PROBES: list[Probe[Site]] = [Probe("the health of machines", machine_findings)]
 PROBED_NODE_SET = replace(EPC_NODE_SET, perform=_converge_and_probe)
 SURVEYOR = Surveyor(EPC_NODE_SET, KEYS[0].value, REGION, _identify, _inspect)

@@ -12,6 +12,7 @@ from ...._core.engine.jobs import InProgress
 from ...._core.engine.plan import Step, Target
 from ...._core.errors import Failure, NoAnswer
 from ...._core.schema.fields import Values
+from ...machine.cost import appraise_cost
 from ...machine.preflight import Need, preflight
 from ...repair.driver import appraise_installs
 from ..model import Group
@@ -35,12 +36,15 @@ class GroupDriver(Driver):
         repairs = [work for work in works if checks and not isinstance(work.driver, GroupDriver)]
         works = [work for work in works if isinstance(work.driver, GroupDriver)]  # a repair buys nothing
         appraisal = super().appraise(works, prices=prices, checks=checks)
-        growing = [work for work in works if work.plan.nodes_added and checks]
+        growing = [work for work in works if work.plan.nodes_added]
         needs = [
             Need(cast("GroupDriver", work.driver).group.wanted, work.plan.details["machines_bought"])
             for work in growing
         ]
-        appraisal = replace(appraisal, findings=preflight(self.api, needs, self.site.cluster))
+        if prices:
+            released = [fate.machine for work in works for fate in work.plan.fates if fate.kind == "released"]
+            appraisal = appraise_cost(self.api, needs, [self.group.machines.get(each) for each in released])
+        appraisal = replace(appraisal, findings=preflight(self.api, needs if checks else [], self.site.cluster))
         return appraise_installs(self.api, repairs, appraisal)
 
     def unknown_outcome(self, step: Step, silence: NoAnswer) -> Failure:
