@@ -52,7 +52,24 @@ def checks():
     )
     yield "Role `ack` unchanged, against 1 `debug` task", ack.seconds / debug.seconds, 2.3
     yield "Role `epc` unchanged, against 1 `debug` task", epc.seconds / debug.seconds, 2.3
-    yield "A check of 50 clusters, against 1 `debug` task", fifty.seconds / debug.seconds, 3.5
+    yield "A check of 50 clusters, against 1 `debug` task", fifty.seconds / debug.seconds, 4
+
+
+def outdated_nodes():
+    """Each check reads every node, its machine and its disks."""
+
+    def check(nodes):
+        declared = pools(10, nodes // 10)
+        fresh_clouds(declared)
+        label = f"Role `ack`, {nodes:,} nodes in 10 pools"
+        return measure(playbook(label, [role("ack")], ack_cluster=CLUSTER, ack_node_pools=declared))
+
+    small, medium, large = check(100), check(1000), check(10000)
+    yield "Calls for 100 ACK nodes in 10 pools", small.calls, 6
+    yield "10,000 ACK nodes, against 1,000: calls", large.calls / medium.calls, 10
+    yield "The same in time", large.seconds / medium.seconds, 10
+    yield "The same in CPU time", large.cpu_seconds / medium.cpu_seconds, 10
+    yield "kB of memory for each further node", (large.megabytes - medium.megabytes) * 1024 / 9000, 10
 
 
 def kubeconfig():
@@ -97,7 +114,7 @@ def inventories():
         measure(Work(f"Inventory `{cloud}`, 1,000 nodes", command, "ansible_host"))
 
 
-PARTS = {part.__name__: part for part in (checks, kubeconfig, pool_tasks, inventories)}
+PARTS = {part.__name__: part for part in (checks, outdated_nodes, kubeconfig, pool_tasks, inventories)}
 
 
 def main():

@@ -47,7 +47,7 @@ def fresh_clouds(node_pools=(), operation_seconds=0):
     sandbox.clouds = internal("_sandbox.clouds").Clouds(time.monotonic)
     sandbox.clouds.world.settings.operation_seconds = 0
     os.environ.update(sandbox.env)
-    build("ack_stack", cluster=CLUSTER, node_pools=list(node_pools), concurrency=200)
+    build("ack_stack", cluster=CLUSTER, node_pools=list(node_pools), concurrency=200, preflight="off")
     sandbox.clouds.world.settings.operation_seconds = operation_seconds
 
 

@@ -138,6 +138,16 @@ def test_the_jobs_for_ack(cloud, credentials, launch):
     assert not cloud.ack.clusters
 
 
+def test_a_check_fails_on_an_outdated_node_that_an_ordinary_run_leaves(cloud, launch, build):
+    build("prod")
+    cloud.tamper(cluster="prod", node_pool="general", nodes=1)
+    machine = cloud.pool().nodes[0]["instance_id"]
+    cloud.tamper(node=machine, fields={"instance_type": "ecs.g5.large"})
+    drift = launch("ACK drift check", "failed", "Outdated nodes: 1, in instance_types.")
+    assert (drift["ack_drifted"], drift["ack_changes"]) == (True, [])
+    assert [node["instance_id"] for node in drift["ack_outdated_nodes"]] == [machine]
+
+
 def test_the_upgrade_takes_a_version_as_people_type_it(cloud, credentials, launch):
     cloud.changed("ack_cluster", CLUSTER, credentials["alibaba"])
     cloud.tamper(cluster="prod", fields={"current_version": "1.28.1-aliyun.1"})

@@ -16,6 +16,7 @@ from ansible_collections.cncloud.k8s.plugins.module_utils._core.schema.fields im
 from ansible_collections.cncloud.k8s.plugins.module_utils._core.schema.scalars import ID, TEXT, Cidr
 
 from .kubernetes import try_temporary_kubeconfig
+from .outdated import compare_with_pool
 from .trial import Trial, code_of
 
 SETTINGS = (
@@ -70,6 +71,7 @@ class Alibaba(Trial):
         if not self.step("change the pool's labels", "ack_node_pool", relabelled).get("failed"):
             self.find("`update_nodes` brings", True, "The node was listed under its new label.")
         self._examine_machine()
+        compare_with_pool(self, POOL)
         self._try_patterns()
         self._try_kubelet()
         self._try_autoscaler()
@@ -136,13 +138,8 @@ class Alibaba(Trial):
             self.find("`nodeLabels` filters", None, "The node was not listed in zone_id. That may be the wrong zone.")
 
     def _examine_machine(self) -> None:
-        """Both are previews."""
-        here, given = {"cluster": self.name, "name": POOL, "force": True}, self.settings
-        same = {"key_pair": given["key_pair"], "vswitch_ids": [given["vswitch_id"]], "system_disk_size": DISK_GIB}
-        replaced = self.run("ack_node_pool_replace", here | {"overrides": same, "delete_instances": True}, check=True)
-        if not replaced.get("failed"):
-            evidence = f"The node was {'not ' * replaced['changed']}taken to match its pool."
-            self.find("ECS shows the key pair", not replaced["changed"], evidence)
+        """It is a preview."""
+        here = {"cluster": self.name, "name": POOL, "force": True}
         shrunk = self.run("ack_node_pool", here | {"desired_size": 0}, check=True)
         if "DescribeScalingInstances" in self.last:
             holds = False if "did not buy" in shrunk.get("msg", "") else None

@@ -53,8 +53,9 @@ def _of_machine(ecs: Ecs, instance_id: str, machine: Json) -> Iterator[Json]:
 
 def describe_disks(ecs: Ecs, query: dict[str, str]) -> Json:
     machines, only = existing(ecs, query["RegionId"]), query.get("InstanceId")
-    chosen = {name: machine for name, machine in machines.items() if only in (None, name)}
-    disks = [disk for name, machine in chosen.items() for disk in _of_machine(ecs, name, machine)]
+    cluster = query.get("Tag.1.Value") if query.get("Tag.1.Key") == "ack.aliyun.com" else None  # only to save time
+    chosen = (name for name, each in machines.items() if only in (None, name) and cluster in (None, each["cluster_id"]))
+    disks = [disk for name in chosen for disk in _of_machine(ecs, name, machines[name])]
     for volume in ecs.volumes:
         owner = volume["machine"] if volume["machine"] in machines else ""
         if volume["region"] == query["RegionId"] and only in (None, owner):
