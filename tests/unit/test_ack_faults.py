@@ -71,7 +71,7 @@ def test_a_failed_creation_fails_at_once_and_is_not_repeated(cloud):
 
 def test_a_pool_that_runs_out_of_stock_is_not_called_healthy(prod):
     prod.inject("partial_stock", nodes=2)
-    result = prod.failed("ack_node_pool", POOL, desired_size=3, saying=["Sandbox.NoStock", "sold out", "2 of 3"])
+    result = prod.failed("ack_node_pool", POOL, desired_size=3, saying=["InstanceTypeNoStock", "sold out", "2 of 3"])
     assert (result["changed"], result["node_pool"]["status"]) == (True, "active")
     prod.inject("partial_stock", nodes=0)
     prod.failed("ack_node_pool", POOL, desired_size=3, saying="2 of 3")
@@ -82,7 +82,7 @@ def test_a_pool_that_runs_out_of_stock_is_not_called_healthy(prod):
 def test_an_autoscaled_pool_below_its_minimum_is_not_called_healthy(prod):
     for stock in (1, 0):
         prod.inject("partial_stock", nodes=stock)
-        prod.failed("ack_node_pool", POOL, AUTOSCALED, saying=["Sandbox.NoStock", "1 of 2"])
+        prod.failed("ack_node_pool", POOL, AUTOSCALED, saying=["InstanceTypeNoStock", "1 of 2"])
     prod.converge("ack_node_pool", POOL, AUTOSCALED)
 
 

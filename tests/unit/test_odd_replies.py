@@ -119,7 +119,7 @@ def test_a_task_may_read_failed_as_well_as_fail(prod):
         document, lambda value: "failed" if value == "fail" else value
     )
     prod.inject("partial_stock")
-    prod.failed("ack_node_pool", POOL, desired_size=2, saying="Sandbox.NoStock")
+    prod.failed("ack_node_pool", POOL, desired_size=2, saying="InstanceTypeNoStock")
 
 
 def test_a_reply_without_a_listing_is_not_read_as_no_clusters(built):

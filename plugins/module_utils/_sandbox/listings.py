@@ -24,6 +24,7 @@ LISTINGS = {
     "DescribeClusterNodePools": Listing("nodepools"),
     "DescribeClusterNodes": Listing("nodes", "page", "pageNumber"),
     "DescribeClusterTasks": Listing("tasks", "page_info", "page_number"),
+    "DescribeClusterEvents": Listing("events", "page_info", "page_number"),
     "ListAddons": Listing("addons"),
     "ListClusterAddonInstances": Listing("addons"),
     "DescribeClusters": Listing("ClusterSet", "TotalCount", "Marker", first_page=0, wrapper="Data"),

@@ -88,6 +88,13 @@ _CHANGE = (
     ),
     Field("volumes", Int(1, 10**4), "How many disks Kubernetes makes for the ACK cluster, and attaches to its nodes."),
     Field("addon", TEXT, "A name to add to ACK's catalogue of add-ons."),
+    Field(
+        "broken_addon",
+        TEXT,
+        "An add-on of the cluster whose latest change has failed. Its O(changes[].fields) may hold C(state).",
+    ),
+    Field("task", TEXT, "A task of the cluster to change, by its ID or as V(latest)."),
+    Field("older_by_minutes", Int(0, 10**6), "How much older the task becomes."),
     Field("service_role", TEXT, "A service role of ACK to grant, or to take away. All are granted at first."),
     Field(
         "ram_user",

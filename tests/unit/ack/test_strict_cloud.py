@@ -144,7 +144,7 @@ def test_a_paused_task_is_named_and_waited_for(prod, task):
 def test_a_failed_task_gives_its_reason(prod, word):
     prod.settings.failed_task_state = word
     prod.inject("partial_stock")
-    prod.failed("ack_node_pool", POOL, desired_size=2, saying="Sandbox.NoStock")
+    prod.failed("ack_node_pool", POOL, desired_size=2, saying="InstanceTypeNoStock")
 
 
 @pytest.mark.parametrize("version", ["v1.1.0", "v1.2.0"], ids=["the default", "a later one"])

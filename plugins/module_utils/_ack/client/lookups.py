@@ -43,6 +43,7 @@ ACTIONS = {
     "DescribeSecurityGroupAttribute": ("ecs", "Permissions.Permission"),
     "ListUsers": ("ram", ""),
     "ListRoles": ("ram", ""),
+    "DescribeScalingActivities": ("ess", "ScalingActivities"),
     "GetCallerIdentity": ("sts", ""),
 }
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 
+from ..tampering import first, patch
 from ..world import Json, Rejected, Request
 from .state import Ack, Cluster, invalid
 from .versions import parts
@@ -112,12 +113,18 @@ def describe_cluster_addons_upgrade_status(ack: Ack, request: Request, cluster_i
     return {name: {"tasks": rollouts.get(name, {})} for name in json.loads(request.query.get("componentIds", "[]"))}
 
 
+def break_addon(cluster: Cluster, name: str, fields: Json) -> None:
+    """No state of a broken add-on is documented, so only its latest change shows it [terraform]."""
+    patch(first(f"add-on {name}", (addon for addon in cluster.addons.values() if addon["name"] == name)), fields)
+    cluster.rollouts[name] = {"status": "Failed", "message": "Its pods did not become ready, as they were told to."}
+
+
 def roll_out(
     ack: Ack, cluster: Cluster, state: str, results: dict[str, Json | None], error: Json | None = None
 ) -> Json:
     """`results` gives what each add-on becomes; None removes it."""
     before = {name: cluster.addons.get(name) for name in results}
-    if any(addon and addon["state"] != "active" for addon in before.values()):
+    if any(addon and addon["state"] in ("updating", "upgrading", "deleting") for addon in before.values()):
         raise Rejected(400, "Sandbox.InProgress", "The add-on is being changed.")
 
     def become(addons: dict[str, Json | None], state: str, status: str) -> Callable[[], None]:

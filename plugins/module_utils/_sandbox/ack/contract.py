@@ -8,6 +8,7 @@ from typing import Any
 CONTRACT: dict[str, dict[str, Any]] = json.loads("""{
 "AttachInstancesToNodePool": {"method": "POST", "path": "/clusters/{}/nodepools/{}/attach", "query": [], "body":
     {"format_disk": "bool", "instances": ["str"], "keep_instance_name": "bool", "password": "str"}},
+"CancelTask": {"method": "POST", "path": "/tasks/{}/cancel", "query": [], "body": {}},
 "CheckControlPlaneLogEnable": {"method": "GET", "path": "/clusters/{}/controlplanelog", "query": [], "body": {}},
 "CheckServiceRole": {"method": "POST", "path": "/ram/check-service-role", "query": [], "body": {"roles": [{"name":
     "str"}]}},
@@ -177,6 +178,8 @@ CONTRACT: dict[str, dict[str, Any]] = json.loads("""{
 "DescribeClusterAddonsUpgradeStatus": {"method": "GET", "path": "/clusters/{}/components/upgradestatus", "query":
     ["componentIds"], "body": {}},
 "DescribeClusterDetail": {"method": "GET", "path": "/clusters/{}", "query": [], "body": {}},
+"DescribeClusterEvents": {"method": "GET", "path": "/clusters/{}/events", "query": ["max_results", "next_token",
+    "page_number", "page_size", "task_id"], "body": {}},
 "DescribeClusterNodePoolDetail": {"method": "GET", "path": "/clusters/{}/nodepools/{}", "query": [], "body": {}},
 "DescribeClusterNodePools": {"method": "GET", "path": "/clusters/{}/nodepools", "query": ["NodepoolName"], "body":
     {}},
@@ -290,8 +293,10 @@ CONTRACT: dict[str, dict[str, Any]] = json.loads("""{
     "max_parallelism": "int"}}},
 "ModifyPolicyInstance": {"method": "PUT", "path": "/clusters/{}/policies/{}", "query": [], "body": {"action": "str",
     "instance_name": "str", "namespaces": ["str"], "parameters": {"*": "any"}}},
+"PauseTask": {"method": "POST", "path": "/tasks/{}/pause", "query": [], "body": {}},
 "RemoveNodePoolNodes": {"method": "DELETE", "path": "/clusters/{}/nodepools/{}/nodes", "query": ["concurrency",
     "drain_node", "instance_ids", "nodes", "release_node"], "body": {}},
+"ResumeTask": {"method": "POST", "path": "/tasks/{}/resume", "query": [], "body": {}},
 "RunClusterCheck": {"method": "POST", "path": "/clusters/{}/checks", "query": [], "body": {"options": {"*": "str"},
     "target": "str", "type": "str"}},
 "TagResources": {"method": "PUT", "path": "/tags", "query": [], "body": {"region_id": "str", "resource_ids":

@@ -14,6 +14,7 @@ from ..world import Json, Rejected, Request
 from .contract import CONTRACT
 from .handlers import HANDLERS
 from .state import Ack
+from .tasks import note_request
 
 
 def read(request: Request) -> None:
@@ -47,7 +48,10 @@ def answer(ack: Ack, request: Request) -> Any:
     if problems := [*unknown, *misfits(request.body, contract["body"], "body")]:
         raise Rejected(400, "InvalidParameter", "; ".join(problems))
     request.body = request.body or type(contract["body"])()
-    return HANDLERS[request.action](ack, request, *map(unquote, route.groups()))
+    ids = [unquote(each) for each in route.groups()]
+    reply = HANDLERS[request.action](ack, request, *ids)
+    note_request(ack, request, ids, reply)
+    return reply
 
 
 def error_body(error: Rejected) -> Json:

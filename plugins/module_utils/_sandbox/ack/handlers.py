@@ -23,6 +23,7 @@ from . import (
 
 HANDLERS: dict[str, Callable[..., Any]] = {
     "AttachInstancesToNodePool": nodes.attach_instances_to_node_pool,
+    "CancelTask": tasks.cancel_task,
     "CheckControlPlaneLogEnable": control_plane.check_control_plane_log_enable,
     "CheckServiceRole": access.check_service_role,
     "CleanClusterUserPermissions": kubeconfigs.clean_cluster_user_permissions,
@@ -36,6 +37,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "DescribeAddon": addons.describe_addon,
     "DescribeClusterAddonsUpgradeStatus": addons.describe_cluster_addons_upgrade_status,
     "DescribeClusterDetail": clusters.describe_cluster_detail,
+    "DescribeClusterEvents": tasks.describe_cluster_events,
     "DescribeClusterNodePoolDetail": pools.describe_cluster_node_pool_detail,
     "DescribeClusterNodePools": pools.describe_cluster_node_pools,
     "DescribeClusterNodes": nodes.describe_cluster_nodes,
@@ -64,7 +66,9 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "ModifyClusterNodePool": pools.modify_cluster_node_pool,
     "ModifyNodePoolNodeConfig": node_config.modify_node_pool_node_config,
     "ModifyPolicyInstance": policies.modify_policy_instance,
+    "PauseTask": tasks.pause_task,
     "RemoveNodePoolNodes": nodes.remove_node_pool_nodes,
+    "ResumeTask": tasks.resume_task,
     "RunClusterCheck": upgrades.run_cluster_check,
     "TagResources": clusters.tag_resources,
     "UnInstallClusterAddons": addons.un_install_cluster_addons,

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..world import Json, Request
+from .activities import NO_STOCK, note_activity
 from .kubernetes import draining
 from .pool_times import seconds_of, slowest
 from .state import DRAIN_FAILED, Ack, Pool, invalid, page_of
@@ -120,8 +121,10 @@ def resize(ack: Ack, pool: Pool, size: int, *, stock: int | None = None, faults:
         if _placement(ack, pool):
             add_node(ack, pool, fault=faults[index] if index < len(faults) else "")
     take_out(ack, pool, leaving, release=not stops, drained=False)
+    if needed:
+        note_activity(ack, pool, needed, missing=size - len(pool.nodes))
     if len(pool.nodes) < size:
-        return {"code": "Sandbox.NoStock", "message": "The instance type is sold out."}
+        return NO_STOCK
     failed = needed > 0 and "node_failed" in faults
     return {"code": "Sandbox.NodeFailed", "message": "A node failed to join."} if failed else None
 

@@ -18,6 +18,14 @@ class AckSettings:
         ("InvalidStatus.Forbidden", "InvalidClusterStatus.Forbidden", "InvalidStatus.Unsupported"),
     )
     failed_task_state: str = setting("fail", "The state of an ACK task that has failed.", ("fail", "failed"))
+    history_order: str = setting(
+        "oldest_first",
+        "The order of ACK's tasks, events and scaling activities.",
+        ("oldest_first", "newest_first"),
+    )
+    steerable_tasks: str = setting(
+        "upgrades", "The running tasks of ACK that can be paused or cancelled.", ("upgrades", "all")
+    )
     documented_limits: bool = setting(
         True, "Whether ACK enforces the limits that only its pages state, such as 17 tags on a pool."
     )

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 
 from ..kubernetes.cluster import ApiServer
 from ..world import Account, Json, Rejected, World
+from .operation import Operation
 from .versions import CREATABLE, VERSIONS
 
 REGION = "cn-hangzhou"
@@ -39,6 +40,7 @@ class Pool:
         default_factory=dict
     )  # by instance: what the node has, and no reply shows
     taints: dict[str, list[Json]] = field(default_factory=dict)  # the same
+    activities: list[Json] = field(default_factory=list)  # of its scaling group, oldest first
 
     @property
     def id(self) -> str:
@@ -115,7 +117,7 @@ class Ack:
     world: World
     account: Account = field(default_factory=Account)
     clusters: dict[str, Cluster] = field(default_factory=dict)
-    tasks: dict[str, Json] = field(default_factory=dict)
+    tasks: dict[str, tuple[str, Operation]] = field(default_factory=dict)  # each with its cluster
     promised_clusters: set[str] = field(default_factory=set)
     nonces: set[str] = field(default_factory=set)
     tokens: dict[str, tuple[str, float]] = field(default_factory=dict)  # of kubeconfigs: the cluster, and until when
@@ -134,7 +136,10 @@ class Ack:
     _last_creation: float = 0.0
 
     def __post_init__(self) -> None:
-        self._epoch = time.time() - self.world.clock()  # so that a node's age follows a virtual clock too
+        self._epoch = time.time() - self.world.clock()  # so that the ages of nodes and tasks follow a virtual clock too
+
+    def task_time(self) -> str:
+        return timestamp(self._epoch + self.world.clock() + self.world.settings.clock_skew)
 
     @property
     def creatable(self) -> tuple[str, ...]:
@@ -191,37 +196,29 @@ class Ack:
         error: Json | None = None,
         *,
         longer: float = 0,
-        pauses: bool = False,
+        pauses: Sequence[float] = (),
         drain: Callable[[], str] = str,
     ) -> Json:
         """Starts a task and gives the reply to its request. The states are the SDK's, and the types are [made up].
 
         With `error` it is bound to fail. `succeed` may also end it with one, after doing a part of the work.
-        It takes `longer` seconds more than other operations, and with `pauses` it is paused meanwhile.
+        It takes `longer` seconds more than other operations, and is paused for each of `pauses`, or until resumed.
         It runs on while `drain` says what it waits for, and fails if that lasts.
         """
         world = self.world
         paused, canceled = world.suffers("task_paused"), world.suffers("task_canceled")
         error = _TASK_FAILED if world.suffers("task_failed") else error
-        task: Json = {
-            "task_id": f"T-{secrets.token_hex(12)}",
-            "task_type": task_type,
-            "state": "paused" if paused or pauses else "running",
-            "created": timestamp(world.wall_time()),
-        }
-        self.tasks[task["task_id"]] = task | {"cluster_id": cluster.id}
+        task: Json = {"task_id": f"T-{secrets.token_hex(12)}", "task_type": task_type, "created": self.task_time()}
         cluster.tasks.append(task)
+        waited = 0.0
 
-        def close(**outcome: object) -> None:
-            task.update(outcome)
-            self.tasks[task["task_id"]].update(outcome)
-
-        def end(waited: float = 0) -> None:
-            nonlocal error
+        def end() -> None:
+            nonlocal error, waited
             if not (canceled or error) and (waiting_for := drain()):
                 if waited < world.settings.drain_seconds:
                     pause = min(10, max(0.05, waited / 4))
-                    world.later(pause, lambda: end(waited + pause))
+                    waited += pause
+                    world.later(pause, operation.go_on)
                     return
                 error = DRAIN_FAILED | {"message": waiting_for}
             if canceled or error:
@@ -233,8 +230,14 @@ class Ack:
             else:
                 close(state="success")
 
-        longer += paused.seconds if paused else 0
-        world.operate(begin, (lambda: world.later(longer, end)) if longer else end)
+        stops = [*([paused.seconds] if paused else []), *pauses]
+        operation = Operation(world, task, self.task_time, cluster.id, end, fail, stops[1:])
+        self.tasks[task["task_id"]] = cluster.id, operation
+        close = operation.set
+        close(state="running")
+        if stops:
+            operation.pause(stops[0])
+        world.operate(begin, (lambda: world.later(longer, operation.go_on)) if longer else operation.go_on)
         if world.suffers("dropped") or world.suffers("late"):  # the task claims success ahead of the facts
             world.later(world.settings.operation_seconds, lambda: close(state="success"))
         return {"task_id": task["task_id"], "request_id": secrets.token_hex(16)}

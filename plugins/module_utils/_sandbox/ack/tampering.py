@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from ..tampering import first, patch
 from ..world import Json
+from .addons import break_addon
 from .kubeconfigs import issue
 from .nodes import reclaim, resize
 from .state import Ack, Cluster
+from .tasks import tamper_with_task
 
 
 def _admit(cluster: Cluster, *, admits: bool) -> None:
@@ -36,6 +38,12 @@ def tamper_with_ack(ack: Ack, change: Json) -> None:
     cluster, fields = named_cluster(ack, change.get("cluster")), change.get("fields", {})
     if "ram_user" in change:
         issue(ack, cluster.id, change["ram_user"], fields)
+        return
+    if "task" in change:
+        tamper_with_task(cluster, change)
+        return
+    if "broken_addon" in change:
+        break_addon(cluster, change["broken_addon"], fields)
         return
     if "admits_nodes" in change:
         _admit(cluster, admits=change["admits_nodes"])

@@ -99,8 +99,8 @@ def upgrade_cluster_nodepool(ack: Ack, request: Request, cluster_id: str, pool_i
     return {"task_id": reply["task_id"], "RequestId": reply["request_id"]}
 
 
-def _pace(ack: Ack, body: Json, nodes: int) -> tuple[float, bool]:
-    """The seconds that an upgrade takes after its first batch, and whether it is paused meanwhile."""
+def _pace(ack: Ack, body: Json, nodes: int) -> tuple[float, list[float]]:
+    """The seconds that an upgrade takes after its first batch, and those of each of its pauses."""
     policy = body.get("rolling_policy") or {}
     pause, interval = policy.get("pause_policy", "NotPause"), policy.get("batch_interval") or 0
     if pause not in ("NotPause", "FirstBatch", "EveryBatch") or not (interval == 0 or 5 <= interval <= 120):
@@ -111,5 +111,5 @@ def _pace(ack: Ack, body: Json, nodes: int) -> tuple[float, bool]:
     gaps, settings = max(gaps, 0), ack.world.settings
     working = gaps * settings.operation_seconds
     if pause == "NotPause":
-        return working + gaps * interval * 60, False
-    return working + (gaps if pause == "EveryBatch" else min(gaps, 1)) * settings.resume_seconds, gaps > 0
+        return working + gaps * interval * 60, []
+    return working, (gaps if pause == "EveryBatch" else min(gaps, 1)) * [settings.resume_seconds]

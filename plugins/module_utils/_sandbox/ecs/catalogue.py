@@ -17,6 +17,7 @@ from .state import (
 )
 
 AMPLE_VCPUS = 10**7
+GIB_A_CORE, FAMILIES = 4.0, ("g6", "g7", "g8i", "g8y", "gn7i")  # [made up] for every size
 
 
 def _stock(available: bool) -> Json:
@@ -25,12 +26,12 @@ def _stock(available: bool) -> Json:
     return {"Status": "SoldOut", "StatusCategory": "WithoutStock"}
 
 
-def _zone(query: dict[str, str], zone: str, kind: InstanceType) -> Json:
+def _zone(query: dict[str, str], zone: str, kinds: list[InstanceType]) -> Json:
     wanted = query["DestinationResource"]
     if wanted == "InstanceType":
-        supported = [{"Value": kind.name, **_stock(not {zone, "*"} & set(kind.sold_out_in))}]
+        supported = [{"Value": kind.name, **_stock(not {zone, "*"} & set(kind.sold_out_in))} for kind in kinds]
     else:
-        supported = [{"Value": category, "Unit": "GiB", **_stock(True)} for category in kind.disk_categories]
+        supported = [{"Value": category, "Unit": "GiB", **_stock(True)} for category in kinds[0].disk_categories]
     resource = {"Type": wanted, "SupportedResources": {"SupportedResource": supported}}
     return {
         "RegionId": query["RegionId"],
@@ -44,9 +45,31 @@ def describe_available_resource(ecs: Ecs, query: dict[str, str]) -> Json:
     """A zone that does not sell the type is left out."""
     if query["DestinationResource"] not in ("InstanceType", "SystemDisk", "DataDisk"):
         raise Rejected(400, "Sandbox.NotSupported", "The sandbox knows the stock of instance types and disks.")
-    kind = ecs.instance_type(query["InstanceType"])
-    zones = ecs.zones(query["RegionId"]) if kind.sold_in is None else kind.sold_in
-    return {"AvailableZones": {"AvailableZone": [_zone(query, zone, kind) for zone in zones]}}
+    sold: dict[str, list[InstanceType]] = {}
+    for kind in [ecs.instance_type(query["InstanceType"])] if "InstanceType" in query else _of_size(ecs, query):
+        for zone in ecs.zones(query["RegionId"]) if kind.sold_in is None else kind.sold_in:
+            sold.setdefault(zone, []).append(kind)
+    return {"AvailableZones": {"AvailableZone": [_zone(query, zone, kinds) for zone, kinds in sold.items()]}}
+
+
+def _of_size(ecs: Ecs, query: dict[str, str]) -> list[InstanceType]:
+    """Those that were declared, and a few that were not."""
+    cores = int(query["Cores"])
+    size = {2: "large", 4: "xlarge"}.get(cores, f"{cores // 4}xlarge")
+    kinds = map(ecs.instance_type, sorted({*ecs.instance_types, *(f"ecs.{family}.{size}" for family in FAMILIES)}))
+    return [kind for kind in kinds if (kind.cores, kind.cores * GIB_A_CORE) == (cores, float(query["Memory"]))]
+
+
+def _described(kind: InstanceType) -> Json:
+    """A family that ends in y has Arm processors, and one that begins with gn has GPUs."""
+    family = f"{kind.name}..".split(".")[1]
+    return {
+        "InstanceTypeId": kind.name,
+        "CpuCoreCount": kind.cores,
+        "MemorySize": kind.cores * GIB_A_CORE,
+        "CpuArchitecture": "ARM" if family.endswith("y") else "X86",
+        "GPUAmount": int(family.startswith("gn")),
+    }
 
 
 def describe_instance_types(ecs: Ecs, query: dict[str, str]) -> Json:
@@ -54,9 +77,7 @@ def describe_instance_types(ecs: Ecs, query: dict[str, str]) -> Json:
     if len(names) > 10:
         raise Rejected(400, "InvalidParameter", "At most 10 instance types.")
     kinds = map(ecs.instance_type, names or ecs.instance_types)
-    found = [
-        {"InstanceTypeId": kind.name, "CpuCoreCount": kind.cores, "MemorySize": kind.cores * 4.0} for kind in kinds
-    ]
+    found = [_described(kind) for kind in kinds]
     return {"InstanceTypes": {"InstanceType": found}, "NextToken": ""}
 
 

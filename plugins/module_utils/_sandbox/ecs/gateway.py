@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ..ack.access import CALLER
 from ..signatures import verify_acs3
 from ..world import Account, Json, Rejected, Request
-from . import catalogue, disks, instances, networks, ram
+from . import catalogue, disks, instances, networks, ram, scaling
 from .state import Ecs
 
 VERSIONS = {"ecs": "2014-05-26", "vpc": "2016-04-28", "ess": "2022-02-22", "sts": "2015-04-01", "ram": "2015-05-01"}
@@ -28,6 +28,7 @@ class Action:
 
 _REGION, _PAGE = ("RegionId",), ("PageNumber", "PageSize")
 _LISTING = ("Tag.N.Key", "Tag.N.Value", "MaxResults", "NextToken")
+_TYPES = ("InstanceType", "Cores", "Memory")
 _DISKS = tuple(
     f"{disk}.{name}" for disk in ("SystemDisk", "DataDisk.N") for name in ("Category", "Size", "PerformanceLevel")
 )
@@ -58,8 +59,8 @@ ACTIONS = {
     "DescribeAvailableResource": Action(
         "ecs",
         catalogue.describe_available_resource,
-        ("RegionId", "DestinationResource", "InstanceType"),
-        ("IoOptimized", "InstanceChargeType", "SpotStrategy", "ResourceType", "SystemDiskCategory"),
+        ("RegionId", "DestinationResource"),
+        (*_TYPES, "IoOptimized", "InstanceChargeType", "SpotStrategy", "ResourceType", "SystemDiskCategory"),
     ),
     "DescribeInstanceTypes": Action("ecs", catalogue.describe_instance_types, (), ("InstanceTypes.N",)),
     "DescribePrice": Action(
@@ -71,6 +72,9 @@ ACTIONS = {
     "DescribeAccountAttributes": Action("ecs", catalogue.describe_account_attributes, _REGION, ("AttributeName.N",)),
     "DescribeInstances": Action("ecs", instances.describe_instances, _REGION, ("InstanceIds", "DryRun", *_LISTING)),
     "DescribeDisks": Action("ecs", disks.describe_disks, _REGION, ("InstanceId", "Status", *_LISTING)),
+    "DescribeScalingActivities": Action(
+        "ess", scaling.describe_scaling_activities, ("RegionId", "ScalingGroupId"), _PAGE
+    ),
     "DescribeScalingInstances": Action(
         "ess", instances.describe_scaling_instances, ("RegionId", "ScalingGroupId"), _PAGE
     ),
