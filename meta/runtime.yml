@@ -26,6 +26,9 @@ action_groups:
     - ack_policy
     - ack_policy_info
     - ack_stack
+    - ack_status_info
+    - ack_stock_info
+    - ack_task
   kce:
     - kce_cluster_info
     - kce_doctor
@@ -38,3 +41,4 @@ action_groups:
     - kce_epc_nodes
     - kce_node
     - kce_node_info
+    - kce_status_info

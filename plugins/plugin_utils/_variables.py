@@ -52,6 +52,8 @@ PLAYBOOKS = {
         *("epc_repair_data_disks", "epc_repair_container", "epc_repair_cloud_notes", "epc_node_groups", *_OF_ROLE_EPC),
     ),
     "ack_offboard": ("offboard_uid", "offboard_regions", "ack_region"),
+    "ack_status": ("status_cluster", "ack_region"),
+    "epc_status": ("status_cluster", "epc_region", "epc_kubeconfig"),
     "doctor": ("doctor_ack_cluster", "doctor_kce_cluster"),
 }
 # What roles and playbooks set. In an AWX workflow it comes back as the next job's variables.

@@ -46,6 +46,7 @@ DRIVERS = {
     **{f"care of {kind}": "_kce.care.driver.NodeCareDriver" for kind in ("group", "machines", "machine")},
     "Kubernetes": "_kce.group.driver.kubernetes.GroupKubeDriver",
     "nodes": "",
+    "task": "_ack.steering.driver.SteeringDriver",
     "file": "",
     "sandbox": "",
 }

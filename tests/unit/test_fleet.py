@@ -75,8 +75,8 @@ def test_a_fleet_is_previewed_built_and_then_in_step(cloud):
     assert again["notable"] == ["metal"]  # its GPUs are not counted without a kubeconfig
 
 
-def test_a_cluster_in_step_takes_six_calls(shop):
-    assert len(shop.ok("fleet", clusters=[ack("prod")], report="report", check=True).calls) == 6
+def test_a_cluster_in_step_takes_nine_calls(shop):
+    assert len(shop.ok("fleet", clusters=[ack("prod")], report="report", check=True).calls) == 9
 
 
 def test_the_report_keeps_its_format(shop):

@@ -144,7 +144,8 @@ def test_a_null_limit_is_refused(cloud):
 
 @pytest.mark.parametrize("name", ["ack_replace_pool", "ack_upgrade", *variables.PLAYBOOKS])
 def test_whatever_a_playbook_reads_or_publishes_is_known(name):
-    text = with_imports(ROOT / f"playbooks/{name}.yml")
+    own, of_both_clouds = (ROOT / f"playbooks/{each}.yml" for each in (name, name[4:]))
+    text = with_imports(own if own.exists() else of_both_clouds).replace("cncloud_playbook: ", ".")
     used = set(re.findall(r"(?<![\w./])(?:ack|epc|doctor|fleet)_\w+", text)) - {name, "fleet_notable"}
     assert used
     assert [each for each in used if not (variables.RESULTS.fullmatch(each) or variables.is_known(each))] == []

@@ -19,7 +19,7 @@ from .checks import GONE
 from .client.api import NO_CLUSTER, NO_POOL, ROUTES
 from .client.lookups import Lookups, NotChecked
 from .node.releases import await_release
-from .operations import failure_reason, task_state, until_prechecked
+from .operations import failure_reason, refuse_if_paused, task_state, until_prechecked
 from .preflight.appraise import appraise
 from .resource import Resource
 from .scope import Scope
@@ -76,8 +76,12 @@ class AckDriver(Driver, Generic[R]):
 
         def under_way() -> str | None:
             resource = self.look()
-            return f"{resource} ({_state(resource)})" if resource and resource.holds_up(deleting=deleting) else None
+            if not (resource and resource.holds_up(deleting=deleting)):
+                return None
+            refuse_if_paused(self.api, self.scope.id, self.id)
+            return f"{resource} ({_state(resource)})"
 
+        under_way()  # a preview does not wait, and yet must show a refusal
         yield from wait_for_earlier_operations(self.run, under_way)
         return self.look()
 
@@ -116,6 +120,8 @@ class AckDriver(Driver, Generic[R]):
             raise error
         waiting_for = f"the cluster to take {step.action} ({error.code}: {error.text})"
         yield waiting_for
+        if not self.api.awaited:
+            refuse_if_paused(self.api, self.scope.id)
         if self.scope.occupied():
             yield from look_for(self.run, RESEND_SECONDS, self._claim_retry_slot, waiting_for)
             return math.inf
@@ -149,12 +155,11 @@ class AckDriver(Driver, Generic[R]):
             resource, rounds = self.look(), rounds + 1
             busy = resource is not None and resource.holds_up(deleting=deleting)
             if not busy or rounds >= len(self.api.awaited):
-                state, rounds = task_state(self.api, task_id, str(self)), 0
+                state, rounds = task_state(self.api, self.scope.id, task_id, str(self)), 0
             if resource and resource.broken and not deleting:
                 return
             if state:
-                advice = "; resume it in the console" if state == "paused" else ""
-                yield f"{self} ({_state(resource)}; task {task_id} is {state}{advice})"
+                yield f"{self} ({_state(resource)}; task {task_id} is {state})"
 
     def under_way(self, step: Step) -> str | None:
         if not step.writes:

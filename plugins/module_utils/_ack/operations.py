@@ -2,36 +2,125 @@
 
 from __future__ import annotations
 
-from .._core.documents import Document, as_document, text_at
+from contextlib import suppress
+from dataclasses import dataclass
+
+from .._core.documents import Document, TextAt, as_document, as_documents, text_at
 from .._core.engine.jobs import Job
-from .._core.errors import CloudError, Failure, TaskFailed
+from .._core.errors import CloudError, Failure, NotChecked, Refused, TaskFailed
+from .._core.schema.fields import Values
+from .._core.words import one_line
+from .._nodes import advice
 from .client.api import AckApi
 from .resource import Resource
 
 SUCCEEDED = ("success", "succeeded")
 FAILED = ("fail", "failed", "error")
 CANCELLED = ("canceled", "cancelled")
+_SPELLINGS = {word: words[0] for words in (SUCCEEDED, ("failed", *FAILED), ("cancelled", *CANCELLED)) for word in words}
 
 
-def task_state(api: AckApi, task_id: str, subject: str) -> str | None:
-    """The state of a task that has not ended; None if it has succeeded. Raises if it has not."""
+@dataclass(frozen=True)
+class Operation:
+    """A task of ACK. Only its own record, and no listing, has its target, its stage and its parts."""
+
+    raw: Document
+
+    id = TextAt("task_id")
+    type = TextAt("task_type")
+    target = TextAt("target.id")
+
+    @property
+    def state(self) -> str:
+        state = text_at(self.raw, "state").lower()
+        return _SPELLINGS.get(state, state)
+
+    @property
+    def ended(self) -> bool:
+        return self.state in _SPELLINGS
+
+    @property
+    def updated(self) -> str:
+        return text_at(self.raw, "updated") or text_at(self.raw, "created")
+
+    @property
+    def removes(self) -> bool:
+        """Whether it takes nodes out. No list of the types is published, so this goes by their words."""
+        return any(word in self.type for word in ("remov", "node_delete", "scalein"))
+
+    @property
+    def upgrades(self) -> bool:
+        return "upgrade" in self.type and "addon" not in self.type
+
+    def parts(self, *statuses: str) -> list[str]:
+        """What it works on, such as instance IDs."""
+        parts = as_documents(self.raw.get("task_result"))
+        return [text_at(part, "data") for part in parts if text_at(part, "status").lower() in statuses]
+
+    def view(self) -> Values:
+        paths = {"created": "created", "updated": "updated", "target": "target.id", "stage": "current_stage"}
+        paths |= {"error_code": "error.code", "error_message": "error.message"}
+        texts = {name: text_at(self.raw, path) or None for name, path in paths.items()}
+        failed = self.parts(*FAILED) if "task_result" in self.raw else None
+        return {"id": self.id, "type": self.type, "state": self.state, **texts, "failed_parts": failed}
+
+    def __str__(self) -> str:
+        return one_line(f"task {self.id} ({self.type})" if self.type else f"task {self.id}")
+
+
+def find_operation(api: AckApi, task_id: str) -> Operation | None:
     try:
-        task = as_document(api.get("DescribeTaskInfo", task_id))
+        return Operation(as_document(api.get("DescribeTaskInfo", task_id)) | {"task_id": task_id})
     except CloudError as error:
         if error.denied or "NotFound" not in error.code:
             raise
-        return None  # it went with its cluster, or is not visible yet; the resource is read back either way
-    state, code = text_at(task, "state").lower(), text_at(task, "error.code")
-    if state in FAILED:
-        raise TaskFailed(f"{subject}: task {task_id} failed: {_reason(api, task)}.", code)
-    if state in CANCELLED:
-        raise TaskFailed(f"{subject}: task {task_id} was {state}, so the change may be done only in part.", code)
-    return None if state in SUCCEEDED else state or "state not reported"
+        return None
 
 
-def _reason(api: AckApi, task: Document) -> str:
+def latest_operations(api: AckApi, cluster_id: str) -> list[Operation]:
+    return [Operation(each) for each in api.latest("DescribeClusterTasks", cluster_id, "tasks", "created")]
+
+
+def steering(api: AckApi, cluster_id: str, operation: Operation, state: str) -> str:
+    """The command that brings a task to this state."""
+    return advice.module("ack_task", cluster=cluster_id, task_id=operation.id, state=state, region=api.region)
+
+
+def _paused(api: AckApi, cluster_id: str, operation: Operation) -> str:
+    command = steering(api, cluster_id, operation, "running")
+    return f"{operation} is paused. Resume it with this command, or give state=cancelled to end it:\n{command}\n"
+
+
+def refuse_if_paused(api: AckApi, cluster_id: str, resource_id: str = "") -> None:
+    """For a task that is about to wait for a busy cluster or resource. Nobody might ever resume what it waits for."""
+    with suppress(NotChecked, CloudError):
+        under_way = [each for each in latest_operations(api, cluster_id) if not each.ended]
+        paused = [each for each in under_way if each.state == "paused"]
+        for operation in paused:
+            target = (find_operation(api, operation.id) or operation).target if resource_id else ""
+            # A task of one pool does not hold up another. Of any other it is known only if nothing else is going on.
+            if target == resource_id if target.startswith("np") else len(paused) == len(under_way):
+                raise Refused(f"An earlier {_paused(api, cluster_id, operation)}Then rerun.")
+
+
+def task_state(api: AckApi, cluster_id: str, task_id: str, subject: str) -> str | None:
+    """The state of a task that is working; None if it has succeeded. Raises if it has not, or is paused."""
+    task = find_operation(api, task_id)
+    if task is None or task.state in SUCCEEDED:
+        return None  # a missing one went with its cluster, or is not visible yet. The resource is read back anyway
+    code = text_at(task.raw, "error.code")
+    if task.state in FAILED:
+        raise TaskFailed(f"{subject}: task {task_id} failed: {reason_of(api, task.raw)}.", code)
+    if task.state in CANCELLED:
+        raise TaskFailed(f"{subject}: task {task_id} was canceled, so the change may be done only in part.", code)
+    if task.state == "paused":
+        raise Failure(f"{subject}: {_paused(api, cluster_id, task)}Then rerun.")
+    return task.state or "state not reported"
+
+
+def reason_of(api: AckApi, task: Document) -> str:
     parts = (text_at(task, "error.code"), text_at(task, "error.message").rstrip("."))
-    return api.run.secrets.mask_quote(": ".join(filter(None, parts))) or "no reason given"
+    return one_line(api.run.secrets.mask_quote(": ".join(filter(None, parts)))) or "no reason given"
 
 
 def failure_reason(api: AckApi, cluster_id: str, resource: Resource) -> Failure:
@@ -42,7 +131,9 @@ def failure_reason(api: AckApi, cluster_id: str, resource: Resource) -> Failure:
         failed = []
     latest = failed[-1] if failed else {}
     why = (
-        f" The cluster's latest failed task is {text_at(latest, 'task_id')}: {_reason(api, latest)}." if latest else ""
+        f" The cluster's latest failed task is {text_at(latest, 'task_id')}: {reason_of(api, latest)}."
+        if latest
+        else ""
     )
     message = f"{resource} is in state {resource.status}.{why} Mend it, or delete it with state: absent."
     return TaskFailed(message, text_at(latest, "error.code"))

@@ -490,6 +490,7 @@ class AckAccessInfoOptions(Connection, total=False):
 
 class AckAddonOptions(Connection, AddonOptions, PlanOptions, total=False):
     cluster: str
+    redeploy: bool
 
 
 class AckAddonInfoOptions(Connection, total=False):
@@ -663,4 +664,23 @@ class AckStackOptions(Connection, PlanOptions, total=False):
     state: str
     force: bool
     wait: bool
+    wait_timeout: int
+
+
+class AckStatusInfoOptions(Connection, total=False):
+    cluster: str
+
+
+class AckStockInfoOptions(Connection, total=False):
+    instance_types: list[str]
+    zone_ids: list[str]
+    instance_charge_type: str
+    spot_strategy: str
+    brief: bool
+
+
+class AckTaskOptions(Connection, PlanOptions, total=False):
+    cluster: str
+    task_id: str
+    state: str
     wait_timeout: int

@@ -13,7 +13,7 @@ from .client.api import AckApi
 from .client.lookups import Lookups
 from .cluster.model import Cluster, cluster_by_id, cluster_unless_gone, is_cluster_id, require_cluster
 from .node.model import list_nodes
-from .operations import failure_reason
+from .operations import failure_reason, refuse_if_paused
 from .pool.model import Pools
 
 
@@ -62,10 +62,14 @@ def usable(api: AckApi, cluster: Cluster, timeout: float) -> Cluster:
 
     def under_way() -> str | None:
         now = cluster_by_id(api, cluster.id)
-        return f"{now} ({now.status or 'state not reported'})" if now and now.busy else None
+        if not (now and now.busy):
+            return None
+        refuse_if_paused(api, cluster.id)
+        return f"{now} ({now.status or 'state not reported'})"
 
     current: Cluster | None = cluster
     if cluster.busy:
+        under_way()  # a preview does not wait, and yet must show a refusal
         drive(api.run, wait_for_earlier_operations(api.run, under_way), timeout)
         current = cluster_by_id(api, cluster.id)
     if current is None or current.status == "deleting":

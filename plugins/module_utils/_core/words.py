@@ -23,6 +23,12 @@ def one_line(text: str) -> str:
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())
 
 
+def quoted(text: str, most: int = 300) -> str:
+    """A cloud's own words, for the middle of a line."""
+    text = one_line(text).rstrip(".")
+    return text if len(text) <= most else f"{text[:most]} [cut]"
+
+
 def look_alikes(name: str, names: Iterable[str]) -> list[str]:
     """The other names that differ from `name` only in case or spacing, and so are probably meant by it."""
 

@@ -246,3 +246,8 @@ class KceNodeInfoOptions(Connection, total=False):
     group: str
     instance_ids: list[str]
     brief: bool
+
+
+class KceStatusInfoOptions(Connection, total=False):
+    cluster: str
+    kubeconfig: dict[str, Any]

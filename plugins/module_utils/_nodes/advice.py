@@ -6,10 +6,11 @@ import json
 import re
 import shlex
 
-_PLAIN = re.compile(r"[\w.,:/@-]+", re.ASCII)
+_PLAIN = re.compile(r"[\w.,:/@=-]+", re.ASCII)
 
 
 def _arguments(given: dict[str, object]) -> str:
+    """Plain texts need no double quotes, which Ansible's output would escape."""
     values = {name: value for name, value in given.items() if value not in (None, "")}
     if all(isinstance(value, str) and _PLAIN.fullmatch(value) for value in values.values()):
         return shlex.quote(" ".join(f"{name}={value}" for name, value in values.items()))

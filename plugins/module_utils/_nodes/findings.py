@@ -14,10 +14,12 @@ from .._core.http.connection import Setting
 from .._core.schema.fields import Options
 from .._core.words import one_line
 
+MOST_NAMED, MOST_MENDED = 3, 20  # of machines: in a finding's words, and in its command
 Site = TypeVar("Site")
 Severity = Literal["drift", "notice"]  # a notice turns no run red
 FindingKind = Literal[  # worst first
     "cluster_failed",
+    "pool_failed",
     "unhealthy_nodes",
     "never_joined",
     "pool_short",
@@ -79,6 +81,7 @@ class Probe(Generic[Site]):
 
     part: str  # what it looks at, such as "add-ons"
     find: Callable[[Site], Iterable[Finding]]
+    vital: bool = False  # without it, `status` cannot tell whether there is an incident
 
 
 def probe(probes: Iterable[Probe[Site]], site: Site, right_to: Callable[[str], str]) -> list[Finding]:

@@ -66,13 +66,14 @@ def test_intervals_are_sent_and_waited_out(cloud):
     assert (cloud.clock.now() - started > 5400, result.warned) == (True, "")
 
 
-def test_a_pause_is_announced_and_waited_out(cloud):
+def test_a_pause_is_announced_and_ends_the_run(cloud):
     behind(cloud)
     cloud.settings.resume_seconds = 3000
     pausing = {"rolling_policy": {"pause_policy": "FirstBatch"}}
-    result = cloud.failed(MODULE, GENERAL, pausing, wait_timeout=120, saying="resume it in the console")
+    result = cloud.failed(MODULE, GENERAL, pausing, saying="is paused. Resume it with this command")
     assert result.sent(UPGRADE).body["rolling_policy"] == {"pause_policy": "FirstBatch", "max_parallelism": 1}
     assert "pauses after the first batch" in result["plan"]["text"]
+    cloud.wait(4000)
     cloud.ok(MODULE, GENERAL, pausing)
 
 

@@ -132,10 +132,14 @@ def test_a_canceled_task_fails_at_once(prod, task):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_a_paused_task_is_named_and_waited_for(prod, task):
+def test_a_paused_task_is_named_at_once(prod, task):
     prod.changed("ack_node_pool", POOL, desired_size=1)
     prod.inject("task_paused", seconds=900)
-    prod.failed(*TASKS[task], wait_timeout=120, saying="paused")
+    started = prod.clock.now()
+    for _run in range(2):
+        prod.failed(*TASKS[task], saying=["is paused", "cncloud.k8s.ack_task"])
+    assert prod.clock.now() - started < 60
+    prod.wait(1000)
     assert not prod.run(*TASKS[task]).get("failed")
     prod.ok(*TASKS[task])
 

@@ -69,6 +69,10 @@ CASES = {
         lambda client: client.available("DataDisk", TYPE, ResourceType="instance", SystemDiskCategory="cloud_essd"),
         AVAILABLE | {"DestinationResource": "DataDisk", "ResourceType": "instance", "SystemDiskCategory": "cloud_essd"},
     ),
+    "DescribeAvailableResource by size": (
+        lambda client: client.available("InstanceType", None, Cores=4, Memory=16.0),
+        REGION | {"IoOptimized": "optimized", "DestinationResource": "InstanceType", "Cores": 4, "Memory": 16.0},
+    ),
     "DescribeInstanceTypes": (lambda client: client.cores(TYPE), {"InstanceTypes": [TYPE]}),
     "DescribePrice": (
         price_of_a_pool,
@@ -87,6 +91,10 @@ MACHINE_CASES = {
     "DescribeDisks": lambda machine, _group: (
         lambda client: client.disks(machine),
         REGION | {"InstanceId": machine, "MaxResults": 100},
+    ),
+    "DescribeScalingActivities": lambda _machine, group: (
+        lambda client: client.scaling_activities(group),
+        REGION | {"ScalingGroupId": group, "PageSize": 50},
     ),
     "DescribeScalingInstances": lambda _machine, group: (
         lambda client: client.scaling_instances(group),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..._core.documents import Document, as_documents, as_flag, as_texts, dig, merged, text_at
@@ -22,7 +23,7 @@ def target_of(name: str) -> Target:
     return Target("add-on", name, name)
 
 
-def plan_addon(wanted: AddonOptions, addon: Addon | None, offer: Document | None) -> Plan:
+def plan_addon(wanted: AddonOptions, addon: Addon | None, offer: Document | None, *, redeploy: bool = False) -> Plan:
     """`offer` is the catalogue's entry. It is needed only for a change of version or presence."""
     draft = Draft(target_of(wanted["name"]))
     if wanted["state"] == "absent":
@@ -30,6 +31,8 @@ def plan_addon(wanted: AddonOptions, addon: Addon | None, offer: Document | None
             _plan_removal(draft, wanted, addon, offer)
     elif addon:
         _plan_update(draft, wanted, addon, offer or {})
+        if redeploy and not draft.steps:
+            _plan_redeployment(draft, wanted, addon)
     elif offer is None:
         raise Refused(f"name: {wanted['name']!r} is no add-on that ACK offers for this cluster. See ack_addon_info.")
     else:
@@ -87,6 +90,12 @@ def _plan_update(draft: Draft, wanted: AddonOptions, addon: Addon, offer: Docume
         draft.steps.append(_step("UpgradeClusterAddons", f"upgrade it to {upgrade}", body, wanted))
     elif sent:
         draft.steps.append(_step("ModifyClusterAddon", "configure it", _config_part(sent), wanted))
+
+
+def _plan_redeployment(draft: Draft, wanted: AddonOptions, addon: Addon) -> None:
+    draft.update("redeploy", False, True, "may restart its pods")
+    step = _step("ModifyClusterAddon", "deploy it again", {"config": CONFIG.encode(addon.config)}, wanted)
+    draft.steps.append(replace(step, landed=(BUSY,)))  # its settings are the same before and after
 
 
 def _upgrade_target(version: str, addon: Addon, offer: Document) -> str:

@@ -15,7 +15,9 @@ from ..._core.engine.plan import Plan
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task
 from ..._core.errors import Failure, Problems, Refused
+from ..._core.schema.fields import Field
 from ..._core.schema.nesting import inherit
+from ..._core.schema.scalars import BOOL
 from ..client.api import NO_ADDON, AckApi
 from ..client.connection import CONNECTION
 from ..cluster.model import cluster_unless_gone
@@ -54,16 +56,17 @@ def addon_works(scope: Scope, items: Sequence[AddonOptions]) -> list[Work]:
     return works
 
 
-def _addon_work(scope: Scope, wanted: AddonOptions) -> Work:
+def _addon_work(scope: Scope, wanted: AddonOptions, *, redeploy: bool = False) -> Work:
     driver, absent = AddonDriver(scope, target_of(wanted["name"])), wanted["state"] == "absent"
     addon = drive(scope.run, driver.at_rest(deleting=absent), wanted["wait_timeout"])
     if addon and not absent:
-        if addon.broken:
-            failure = Failure(f"{addon} is in state {addon.status}. Mend it, or uninstall it with state: absent.")
+        if addon.broken and not redeploy:
+            mend = "Mend it with ack_addon and redeploy: true, or uninstall it with state: absent."
+            failure = Failure(f"{addon} is in state {addon.status}. {mend}")
             return Work(Plan(driver.target), driver, failure=failure)
-        driver.in_detail = bool(wanted.get("config"))
+        driver.in_detail = redeploy or bool(wanted.get("config"))
         addon = driver.look()
-    return Work(plan_addon(wanted, addon, _offer(scope, wanted, addon)), driver)
+    return Work(plan_addon(wanted, addon, _offer(scope, wanted, addon), redeploy=redeploy), driver)
 
 
 def _offer(scope: Scope, wanted: AddonOptions, addon: Addon | None) -> Document | None:
@@ -77,15 +80,24 @@ def _offer(scope: Scope, wanted: AddonOptions, addon: Addon | None) -> Document 
 
 
 def _manage(run: Run, options: AckAddonOptions) -> None:
+    if options.get("redeploy") and options["state"] == "absent":
+        raise Refused("redeploy: an add-on that is uninstalled cannot be deployed again. Leave redeploy or state out.")
     api = AckApi(run, options)
     run.result["addon"] = None
     cluster = cluster_unless_gone(api, options["cluster"], only_deletes=options["state"] == "absent")
     if cluster is None:
         return
-    work = _addon_work(Scope(api, usable(api, cluster, options["wait_timeout"]).id), options)
+    scope = Scope(api, usable(api, cluster, options["wait_timeout"]).id)
+    work = _addon_work(scope, options, redeploy=options.get("redeploy", False))
     execute(run, [[work]])
     if options["state"] == "present":
         run.result["addon"] = work.view(cast("AddonDriver", work.driver).view())
 
 
-ADDON = Task((CLUSTER, *ADDON_FIELDS, *CONNECTION), _manage)
+_REDEPLOY = Field(
+    "redeploy",
+    BOOL,
+    "Has ACK deploy an installed add-on again, with the configuration that it has. This mends one whose latest "
+    "change failed, and may restart its pods. Always a change.",
+)
+ADDON = Task((CLUSTER, *ADDON_FIELDS, _REDEPLOY, *CONNECTION), _manage)

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from ..._core.documents import Document, as_document, as_documents, as_int, as_text, dig
+from ..._core.documents import Document, as_document, as_documents, as_int, as_text, dig, text_at
 from ..._core.engine.appraisal import Account, PartWay
 from ..._core.engine.run import Run
-from ..._core.errors import CloudError, Failure
+from ..._core.errors import CloudError, Failure, NotChecked
 from ..._core.http.client import Call
 from ..._core.http.connection import checked_endpoint
 from ..._core.http.paging import every_page
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 VERSION = "2015-12-15"
 CLUSTERS_A_PAGE, NODES_A_PAGE, TASKS_A_PAGE = 50, 100, 50
 KUBECONFIGS_A_PAGE = 50
+FEWEST_LATEST = 10
 # HTTP statuses are not documented, so errors are told by their codes.
 NO_CLUSTER, NO_POOL, NO_ADDON = "ErrorClusterNotFound", "ErrorNodePoolNotFound", "AddonNotFound"
 
@@ -198,6 +199,11 @@ class AckApi(AlibabaClient):
 
         return every_page(self.run, "kubeconfigs", page, identity)
 
+    def counts_nodes(self, cluster_id: str) -> bool:
+        """Whether a listing without nodes says so."""
+        reply = self.get("DescribeClusterNodes", cluster_id, pageNumber=1, pageSize=NODES_A_PAGE)
+        return dig(reply, "page.total_count") is not None
+
     def tasks(self, cluster_id: str) -> list[Document]:
         """Oldest first."""
 
@@ -206,3 +212,26 @@ class AckApi(AlibabaClient):
             return as_documents(dig(reply, "tasks")), as_int(dig(reply, "page_info.total_count"))
 
         return sorted(every_page(self.run, "tasks", page, "task_id"), key=lambda task: as_text(task.get("created")))
+
+    def latest(self, action: str, cluster_id: str, name: str, time: str) -> list[Document]:
+        """The newest of a cluster's tasks or events, oldest first, in a few calls however many there are.
+
+        No order is documented, so the first page has to show it.
+        """
+
+        def page(number: int, _offset: int = 0) -> tuple[list[Document], int | None]:
+            reply = self.get(action, cluster_id, page_number=number, page_size=TASKS_A_PAGE)
+            return as_documents(dig(reply, name)), as_int(dig(reply, "page_info.total_count"))
+
+        entries, total = page(1)
+        times = [text_at(each, time) for each in entries]
+        rising, falling = times == sorted(times), times == sorted(times, reverse=True)
+        if not (total and len(entries) == TASKS_A_PAGE < total and (rising or falling)):
+            entries = every_page(self.run, name, page, "task_id", "event_id")
+            if not entries and page(1)[1] is None:
+                raise NotChecked(f"the reply to {action} holds no list")
+        elif rising:
+            last = -(-total // TASKS_A_PAGE)
+            short = last > 2 and 0 < total % TASKS_A_PAGE < FEWEST_LATEST
+            entries = [*entries, *(page(last - 1)[0] if short else ()), *page(last)[0]]
+        return sorted(entries[::-1] if falling and not rising else entries, key=lambda each: text_at(each, time))

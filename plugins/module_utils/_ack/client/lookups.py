@@ -16,7 +16,7 @@ from .connection import LOOKUP_ENDPOINTS, lookup_endpoint
 from .gateway import AlibabaClient
 
 LONGEST_WAIT, MOST_RETRIES, SECONDS_IN_ALL = 5.0, 1, 90.0
-LARGEST_PAGE, INSTANCES_A_CALL, DISKS_A_CALL = 50, 100, 500
+LARGEST_PAGE, INSTANCES_A_CALL, DISKS_A_CALL, TYPES_A_CALL = 50, 100, 500, 10
 MOST_TAGGED = 1000  # a filter by tags finds no more
 MOST_LISTED = 1000  # of a group's rules, and of RAM's users or roles, in one call
 VERSIONS = {
@@ -152,7 +152,7 @@ class Lookups(AlibabaClient):
     def some_key_pairs(self) -> list[str]:
         return [text_at(each, "KeyPairName") for each in self._list("DescribeKeyPairs", PageSize=LARGEST_PAGE)]
 
-    def available(self, resource: str, instance_type: str, **query: Any) -> dict[str, dict[str, bool]]:
+    def available(self, resource: str, instance_type: str | None, **query: Any) -> dict[str, dict[str, bool]]:
         """By zone: the instance types or disk categories that are sold, and whether each is in stock."""
         zones = self._list(
             "DescribeAvailableResource",
@@ -170,11 +170,15 @@ class Lookups(AlibabaClient):
             for zone in zones
         }
 
+    def instance_types(self, names: Sequence[str]) -> dict[str, Document]:
+        found: list[Document] = []
+        for batch in batched(names, TYPES_A_CALL):
+            query = {f"InstanceTypes.{position}": name for position, name in enumerate(batch, 1)}
+            found += as_documents(self._result("DescribeInstanceTypes", query))
+        return {text_at(each, "InstanceTypeId"): each for each in found}
+
     def cores(self, instance_type: str) -> int | None:
-        found = as_documents(self._result("DescribeInstanceTypes", {"InstanceTypes.1": instance_type}))
-        return next(
-            (as_int(each.get("CpuCoreCount")) for each in found if each.get("InstanceTypeId") == instance_type), None
-        )
+        return as_int(self.instance_types([instance_type]).get(instance_type, {}).get("CpuCoreCount"))
 
     def price(self, query: Document) -> tuple[float, str]:
         """What one instance costs for one unit of time, and the currency."""
@@ -252,6 +256,11 @@ class Lookups(AlibabaClient):
             if len(page) < LARGEST_PAGE:
                 break
         return found
+
+    def scaling_activities(self, scaling_group_id: str) -> list[Document]:
+        """One page of them, newest first."""
+        found = self._list("DescribeScalingActivities", ScalingGroupId=scaling_group_id, PageSize=LARGEST_PAGE)
+        return sorted(found, key=lambda each: text_at(each, "StartTime"), reverse=True)
 
     def caller(self) -> Document:
         return as_document(self._result("GetCallerIdentity", {}))

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
+from ..._core.documents import Document, as_int
 from ..._core.engine.appraisal import Findings
+from ..._core.errors import NotChecked
 from ..._core.schema.fields import Values
-from ..client.lookups import Lookups
+from ..client.lookups import TYPES_A_CALL, Lookups
 from ..node.model import is_subscribed
 from .model import DEFAULT_DISK, PoolChange, checking, spot_strategy
+
+MOST_SIMILAR = 3
+# What a type must share with another for the same image and the same pods to run on it.
+_ALIKE = ("CpuCoreCount", "MemorySize", "CpuArchitecture", "GPUAmount", "GPUSpec", "LocalStorageAmount")
 
 
 def _billing(settings: Values) -> Values:
@@ -37,9 +45,35 @@ def _refused_disk(lookups: Lookups, settings: Values, instance_type: str, zones:
     return None
 
 
-def _obstacle(lookups: Lookups, settings: Values, instance_type: str, zones: list[str]) -> str | None:
+def stock_by_zone(lookups: Lookups, settings: Values, instance_type: str) -> dict[str, bool]:
+    """The zones that sell the type under this billing, and whether it is in stock there."""
     by_zone = lookups.available("InstanceType", instance_type, **_billing(settings))
-    sold = {zone: types[instance_type] for zone, types in by_zone.items() if instance_type in types}
+    return {zone: types[instance_type] for zone, types in by_zone.items() if instance_type in types}
+
+
+def similar_in_stock(lookups: Lookups, settings: Values, instance_type: str, zones: list[str]) -> list[str]:
+    """Types that could stand in for it in these zones: those of its line first, such as ecs.g, and the newest."""
+    own = lookups.instance_types([instance_type]).get(instance_type)
+    if not (own and as_int(own.get("CpuCoreCount")) and own.get("MemorySize")):
+        return []
+    size = {"Cores": own["CpuCoreCount"], "Memory": own["MemorySize"]}
+    offers: dict[str, list[str]] = {}
+    for zone, types in lookups.available("InstanceType", None, **size, **_billing(settings)).items():
+        for name in (name for name, in_stock in types.items() if in_stock and (zone in zones or not zones)):
+            offers.setdefault(name, []).append(zone)
+    others = sorted(offers.keys() - {instance_type, *(settings.get("instance_types") or ())}, reverse=True)
+    nearest = sorted(others, key=lambda name: name[:5] != instance_type[:5])[:TYPES_A_CALL]
+    facts = lookups.instance_types(nearest)
+    alike = [name for name in nearest if _traits(facts.get(name, {})) == _traits(own)][:MOST_SIMILAR]
+    return [name for name in alike if not _refused_disk(lookups, settings, name, offers[name])]
+
+
+def _traits(facts: Document) -> list[object]:
+    return [facts.get(name) or None for name in _ALIKE]
+
+
+def _obstacle(lookups: Lookups, settings: Values, instance_type: str, zones: list[str]) -> str | None:
+    sold = stock_by_zone(lookups, settings, instance_type)
     if not sold:
         return f"is not sold in {lookups.region}"
     in_stock = [zone for zone, available in sold.items() if available]
@@ -49,6 +83,13 @@ def _obstacle(lookups: Lookups, settings: Values, instance_type: str, zones: lis
     state = "sold out" if not zones or sold.keys() & zones else "not sold"
     elsewhere = f" (it is in stock in {', '.join(in_stock)})" if in_stock else ""
     return f"is {state} in {', '.join(zones) or lookups.region}{elsewhere}"
+
+
+def _instead(lookups: Lookups, settings: Values, instance_type: str, zones: list[str]) -> str:
+    with suppress(NotChecked):
+        if similar := similar_in_stock(lookups, settings, instance_type, zones):
+            return f" Similar types that are in stock there: {', '.join(similar)}."
+    return ""
 
 
 def check_stock(lookups: Lookups, findings: Findings, pool: PoolChange, zones: list[str]) -> None:
@@ -62,4 +103,5 @@ def check_stock(lookups: Lookups, findings: Findings, pool: PoolChange, zones: l
         doomed = all(obstacles.values()) and not (guessed or falls_back)
         for name, obstacle in obstacles.items():
             if obstacle:
-                findings.add(f"node pool {pool.name}: {name} {obstacle}.", firm=doomed)
+                instead = _instead(lookups, settings, name, zones) if doomed and obstacle.startswith("is ") else ""
+                findings.add(f"node pool {pool.name}: {name} {obstacle}.{instead}", firm=doomed)

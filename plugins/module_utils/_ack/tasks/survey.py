@@ -11,6 +11,9 @@ from ..._nodes.findings import Finding, Probe, Survey, Surveyor, probe
 from ..client.connection import ECS_ROLE, KEYS, PROFILE, REGION, ROLE_ARN
 from ..client.profiles import refuse_two_regions
 from ..cluster.model import Cluster, cluster_by_id
+from ..incidents.addons import broken_addons
+from ..incidents.operations import troubled_tasks
+from ..incidents.pools import cluster_state, sick_pools
 from ..node.outdated_findings import outdated_nodes
 from ..pool.markers import REPLACES, marker
 from ..pool.model import Pool
@@ -39,8 +42,8 @@ def _inspect(run: Run, _options: Options, survey: Survey, _whole_account: bool) 
             survey.findings += findings_of(Site(run.api, cluster, declared))
 
 
-def findings_of(site: Site) -> list[Finding]:
-    return probe(PROBES, site, "cs:{}".format)
+def findings_of(site: Site, *more: Probe[Site]) -> list[Finding]:
+    return probe([*PROBES, *more], site, "cs:{}".format)
 
 
 def _of_pools(site: Site) -> Iterator[Finding]:
@@ -58,14 +61,14 @@ def _of_pool(cluster: Cluster, pool: Pool, *, undeclared: bool) -> Iterator[Find
         yield Finding(
             "version_skew", subject, f"its nodes run {pool.version}, and the control plane {cluster.version}."
         )
-    if not pool.busy and (counted := pool.counted("healthy")) is not None:
-        healthy = min(counted, pool.node_count - (pool.counted("offline") or 0))
-        if healthy < (expected := max(pool.least_nodes, pool.node_count)):
-            yield Finding("unhealthy_nodes", subject, f"only {healthy} of {n_nodes(expected, 'is', 'are')} healthy.")
 
 
 PROBES: list[Probe[Site]] = [
+    Probe("the cluster", cluster_state),
     Probe("node pools", _of_pools),
     Probe("outdated nodes", outdated_nodes),
+    Probe("nodes", sick_pools, vital=True),
+    Probe("tasks", troubled_tasks, vital=True),
+    Probe("add-ons", broken_addons, vital=True),
 ]
 SURVEYOR = Surveyor(STACK, _account, REGION, _identify, _inspect)

@@ -46,7 +46,7 @@ ROLLING_POLICY = Field(
             Field(
                 "pause_policy",
                 Choice((NO_PAUSE, *_PAUSES)),
-                "When the upgrade stops until someone resumes it in the console. Never when omitted.",
+                "When the upgrade pauses. The task then fails, with the command that resumes it. Never when omitted.",
             ),
             Field(
                 "node_names",
@@ -97,7 +97,7 @@ class Rolling:
 
     def notes(self, pool: Pool) -> list[str]:
         if batches(len(self.node_names) or pool.node_count, self.at_a_time) > 1 and self.pause in _PAUSES:
-            return [f"the upgrade pauses after {_PAUSES[self.pause]}, until someone resumes it in the console."]
+            return [f"the upgrade pauses after {_PAUSES[self.pause]}, until someone resumes it with ack_task."]
         return []
 
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 from ..._core.documents import Document
 from ..._core.engine.run import Run
+from ..._core.errors import Failure
 from ..._core.schema.fields import Options
-from ..._core.words import listed, n_nodes
+from ..._core.words import listed, n_nodes, quoted
 from ..._nodes import outdated
-from ..._nodes.findings import Finding, Machine, Probe, Survey, Surveyor, probe, worst_first
+from ..._nodes.advice import playbook
+from ..._nodes.findings import MOST_MENDED, MOST_NAMED, Finding, Machine, Probe, Survey, Surveyor, probe, worst_first
 from ..client.api import SERVICES, KceApi
 from ..client.connection import KEYS, REGION
 from ..client.kubernetes import connect
@@ -31,6 +34,8 @@ from .health import machine_findings
 
 if TYPE_CHECKING:
     from ..options import KceEpcNodeSetOptions
+
+RESTARTABLE = ("Error", "Disable", "powered off", "NotReady")
 
 
 def _identify(run: Run, options: Options, survey: Survey) -> None:
@@ -52,7 +57,7 @@ def _inspect(run: Run, options: Options, survey: Survey, whole_account: bool) ->
         site, nodes = _site(run, options, cluster_id), NodeIndex(list_nodes(run.api, cluster_id))
         survey.findings += [*findings_of(site), *_undeclared_nodes(nodes, declared)]
         for group in run.result["groups"]:
-            survey.findings += _of_group(group)
+            survey.findings += _of_group(site, group)
             if name := group["name"]:
                 survey.findings += _open_orders(site, name, declared.get(name, {}), nodes.by_group.get(name, []))
     if whole_account:
@@ -72,9 +77,9 @@ def _site(run: Run, options: Options, cluster_id: str) -> Site:
     return site
 
 
-def findings_of(site: Site) -> list[Finding]:
+def findings_of(site: Site, *more: Probe[Site]) -> list[Finding]:
     """Those that need no declaration."""
-    return probe(PROBES, site, lambda action: f"{SERVICES[action]}:{action}")
+    return probe([*PROBES, *more], site, lambda action: f"{SERVICES[action]}:{action}")
 
 
 def _converge_and_probe(run: Run, options: KceEpcNodeSetOptions) -> None:
@@ -84,14 +89,40 @@ def _converge_and_probe(run: Run, options: KceEpcNodeSetOptions) -> None:
     run.result["findings"] = [asdict(each) for each in worst_first(found)]
 
 
-def _of_group(group: Document) -> Iterator[Finding]:
+def _of_group(site: Site, group: Document) -> Iterator[Finding]:
     subject = f"group {group['name']}" if group["name"] else "your own machines"
     differing = dict.fromkeys(option for node in group["outdated_nodes"] for option in node["differs"])
     for finding in outdated.findings(subject, group, advice(differing)):
         yield replace(finding, kind="bare_metal_drift")  # its name on this cloud
-    if sick := [node for node in group["nodes"] if node["status"] != "Running"]:
-        named = ", ".join(f"{node['instance_id'] or node['id']} ({node['status']})" for node in sick[:20])
-        yield Finding("unhealthy_nodes", subject, f"{n_nodes(len(sick), 'does', 'do')} not run: {named}.")
+    yield from unhealthy(site, subject, [node for node in group["nodes"] if node["status"] != "Running"])
+
+
+def unhealthy(site: Site, subject: str, nodes: Sequence[Document]) -> Iterator[Finding]:
+    """A node that failed to join needs a reinstall. Any other is restarted first, which loses no data."""
+    failed = [node for node in nodes if node["status"] == "CreateFailed"]
+    if failed:
+        keys = set()
+        with suppress(Failure):
+            keys = {site.machines().by_id.get(node["instance_id"], {}).get("ssh_key_id") for node in failed}
+        key = keys.pop() if len(keys) == 1 else None
+        command = _repair(site, failed, epc_repair_reinstall="true", epc_repair_ssh_key_id=key) if key else ""
+        yield Finding("unhealthy_nodes", subject, f"{_not_running(failed)} Reinstall or swap them.", command)
+    if others := [node for node in nodes if node["status"] != "CreateFailed"]:
+        command = _repair(site, [node for node in others if node["status"] in RESTARTABLE], epc_drain="false")
+        effect = " The command restarts them, without a drain." if command else ""
+        yield Finding("unhealthy_nodes", subject, _not_running(others) + effect, command)
+
+
+def _not_running(nodes: Sequence[Document]) -> str:
+    named = listed([f"{node['instance_id'] or node['id']} ({node['status']})" for node in nodes], MOST_NAMED)
+    why = next((f" Kingsoft says: {quoted(node['message'])}." for node in nodes if node["message"]), "")
+    return f"{n_nodes(len(nodes), 'does', 'do')} not run: {named}.{why}"
+
+
+def _repair(site: Site, nodes: Sequence[Document], **how: str) -> str:
+    machines = ",".join([node["instance_id"] for node in nodes if node["instance_id"]][:MOST_MENDED])
+    where = {"epc_cluster": site.cluster.id, "epc_repair_nodes": machines, "epc_region": site.api.region}
+    return playbook("epc_repair", **where, **how) if machines else ""
 
 
 def _undeclared_nodes(index: NodeIndex, declared: Mapping[str | None, Options]) -> Iterator[Finding]:

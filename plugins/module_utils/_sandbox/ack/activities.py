@@ -15,6 +15,7 @@ def note_activity(ack: Ack, pool: Pool, change: int, *, missing: int) -> None:
         "Description": f'{"Add" if change > 0 else "Remove"} "{abs(change)}" ECS instance',
         "StartTime": f"{ack.world.timestamp()[:16]}Z",
         "StatusCode": "Successful",
+        "ErrorMessages": [],
     }
     if missing:
         status = "Failed" if missing == change else "Warning"

@@ -28,7 +28,7 @@ class Operation:
         self.set(state="paused")
         this = self._pause = object()
         if seconds is not None:
-            self.world.later(seconds, lambda: self._pause is this and self.resume())
+            self.world.later(seconds, lambda: self.resume() if self._pause is this else None)
 
     def resume(self) -> None:
         self.set(state="running")

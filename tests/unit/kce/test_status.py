@@ -1,0 +1,51 @@
+"""What kce_status_info says of a Kingsoft cluster, and the repair that it advises."""
+
+import shlex
+
+import pytest
+
+from support.kubernetes import stand_in
+from support.samples import BUY, JOIN
+
+STATUS, DEMO = "kce_status_info", {"cluster": "demo"}
+
+
+def paste(cloud, command):
+    variables = dict(pair.split("=") for pair in shlex.split(command)[-1].split())
+    options = {name.removeprefix("epc_").removeprefix("repair_"): value for name, value in variables.items()}
+    return cloud.changed("kce_epc_node_repair", options)
+
+
+def is_healthy(cloud):
+    status = cloud.ok(STATUS, DEMO)
+    assert (status["verdict"], len(status["lines"])) == ("healthy", 3), status["lines"]
+    return True
+
+
+@pytest.mark.parametrize("fault", ["Error", "CreateFailed", "powered off"])
+def test_a_node_that_is_down_is_named_and_repaired(cloud, fault):
+    cloud.changed("kce_epc_nodes", JOIN, instance_ids=cloud.kingsoft.joinable[:2], name="train")
+    assert is_healthy(cloud)
+    machine = cloud.members("train")[0]["InstanceId"]
+    cloud.tamper(epc_host=machine, fields={"KeyId": "key-1"})
+    if fault == "powered off":
+        cloud.tamper(epc_host=machine, fields={"HostStatus": "Stopped"})
+    else:
+        cloud.tamper(kce_node=machine, fields={"Status": {"Phase": fault}})
+    status = cloud.ok(STATUS, DEMO)
+    assert (status["verdict"], f"{machine} ({fault})" in status["lines"][3]) == ("problem", True)
+    assert ("DeleteNode" in paste(cloud, status["findings"][0]["command"]).writes) == (fault == "CreateFailed")
+    assert is_healthy(cloud)
+
+
+def test_nodes_that_cannot_be_listed_are_a_problem(cloud):
+    cloud.inject("denied", "DescribeNodes", count=0)
+    status = cloud.ok(STATUS, DEMO)
+    assert (status["verdict"], "kce2:DescribeNodes is denied" in status["lines"][3]) == ("problem", True)
+
+
+def test_gpus_are_not_checked_without_a_kubeconfig(cloud, server):
+    cloud.changed("kce_epc_nodes", BUY, count=2)
+    status = cloud.ok(STATUS, DEMO)
+    assert (status["verdict"], len(status["lines"]), "no kubeconfig" in status["lines"][2]) == ("notice", 3, True)
+    assert cloud.ok(STATUS, DEMO, kubeconfig=stand_in(cloud, server).kubeconfig)["verdict"] == "healthy"
