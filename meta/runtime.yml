@@ -30,6 +30,7 @@ action_groups:
     - ack_stock_info
     - ack_task
   kce:
+    - kce_cluster_export
     - kce_cluster_info
     - kce_doctor
     - kce_epc_catalog_info
@@ -38,6 +39,7 @@ action_groups:
     - kce_epc_host_info
     - kce_epc_node_repair
     - kce_epc_node_set
+    - kce_epc_node_swap
     - kce_epc_nodes
     - kce_node
     - kce_node_info

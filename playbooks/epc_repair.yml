@@ -25,7 +25,7 @@
             password: "{{ epc_repair_password | default(omit) if cncloud_wipes else omit }}"
             data_disks: "{{ epc_repair_data_disks | default(omit) if cncloud_wipes else omit }}"
             container: "{{ epc_repair_container | default(omit) if cncloud_wipes else omit }}"
-            node_groups: "{{ epc_node_groups | default(omit, true) if cncloud_wipes else omit }}"
+            node_groups: "{{ epc_node_groups | default(omit, true) if cncloud_wipes else cncloud_listed }}"
             cloud_notes: "{{ epc_repair_cloud_notes | default(omit) }}"
             batch_size: "{{ epc_repair_batch_size | default(omit) }}"
             kubeconfig: "{{ epc_kubeconfig | default(omit) }}"
@@ -40,6 +40,11 @@
           register: epc_repair_result
           vars:
             cncloud_wipes: "{{ epc_repair_reinstall | default(false, true) | bool }}"
+            # A restart needs only to know which machines a group lists.
+            cncloud_listed: >-
+              {{ epc_node_groups | default([], true) | map('dict2items')
+              | map('selectattr', 'key', 'in', ['name', 'instance_ids']) | map('list') | map('items2dict') | list
+              if epc_repair_group | default('', true) else [] }}
       always:
         - name: Publish the outcome for a workflow
           ansible.builtin.set_stats:

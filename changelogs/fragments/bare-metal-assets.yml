@@ -6,6 +6,10 @@ minor_changes:
   - kce_epc_nodes, kce_epc_node_set - the new option ``spares`` lists machines that a growth or a swap wipes and joins
     before it buys. A machine that is swapped out and kept is parked for repair, and is returned in ``parked_instance_ids``.
   - kce_epc_nodes, kce_epc_node_set - a plan that buys while nodes of the same model are in no group says so.
+  - kce_cluster_export - new module, with the role and playbook ``epc_export`` and an AWX job. It writes a cluster's bare
+    metal as variables for role ``epc``.
+  - kce_epc_node_swap - new module, with the playbook ``epc_swap`` and an AWX job. It swaps nodes without a change to your
+    file, and takes repaired machines back.
   - sandbox - the changes ``model`` and ``joins`` buy a Kingsoft machine and join it as the console would.
 breaking_changes:
   - kce_epc_nodes, kce_epc_node_set - a group that grows first joins the healthy machines that it removed and kept, with

@@ -185,6 +185,21 @@ awx_job_templates:
       - {variable: epc_repair_nodes, question_name: "Nodes, with commas between them", type: text, required: true}
       - {variable: epc_repair_reinstall, question_name: Wipe and reinstall (else restart), type: multiplechoice, required: false, choices: *flag}
       - {variable: epc_repair_batch_size, question_name: Nodes at a time, type: text, required: false}
+  - name: KCE bare metal swap
+    playbook: bare_metal_swap.yml
+    job_type: run
+    cloud: kingsoft
+    survey:
+      - *metal_file
+      - {variable: epc_swap_nodes, question_name: "Nodes to swap, with commas between them", type: text, required: false}
+      - {variable: epc_swap_repaired, question_name: Repaired machines to take back, type: text, required: false}
+      - {variable: epc_swap_delete_instances, question_name: Release the old machines (else park them), type: multiplechoice, required: false, choices: *flag}
+  - name: KCE bare metal export
+    playbook: bare_metal_export.yml
+    job_type: check
+    cloud: kingsoft
+    survey:
+      - {variable: epc_export_cluster, question_name: Cluster, type: text, required: true}
   - {name: ACK preview, playbook: preview.yml, job_type: check, cloud: alibaba, survey: []}
   - {name: ACK plan review, playbook: review.yml, job_type: check, cloud: alibaba, survey: []}
   - {name: ACK needs approval, playbook: branch.yml, job_type: check, cloud: alibaba, survey: []}

@@ -8,10 +8,10 @@ DOCUMENTATION = r"""
 module: kce_epc_nodes
 short_description: Manage bare-metal nodes of a KCE cluster
 description:
-  - With O(instance_ids), joins or removes machines that you have. With O(name) and O(count), buys and
-    removes machines until the group has that many.
+  - With O(instance_ids), adopts, joins or removes machines that you have. With O(name) and O(count), adds and
+    removes machines until the group has that many. It takes O(spares) before it buys.
   - The other options are a template for new members. Members that differ come back as RV(outdated_nodes), and
-    O(roll_nodes) reinstalls them. O(replace) swaps members for new machines.
+    O(roll_nodes) reinstalls them. O(replace) swaps members for other machines.
   - Nodes are drained before they leave, which needs O(kubeconfig), unless O(drain) is V(false). With O(kubeconfig),
     labels and taints also reach the members.
   - An order is never sent twice. If its outcome is unknown the task fails, and a note in a Kingsoft tag

@@ -42,6 +42,7 @@ PLAYBOOKS = {
         *("epc_roll_group", "epc_roll_max_unavailable", "epc_roll_max_nodes", "epc_roll_soak"),
         *("epc_node_groups", "epc_state", "epc_rollout", *_OF_ROLE_EPC),
     ),
+    "epc_swap": ("epc_swap_nodes", "epc_swap_repaired", "epc_swap_delete_instances", "epc_node_groups", *_OF_ROLE_EPC),
     "fleet": (
         *("fleet_report", "fleet_plan_out", "fleet_approved_plan", "fleet_connection"),
         *("fleet_serial", "fleet_calls_in_flight", "fleet_fail_on_drift", "fleet_limits", "fleet_plan_valid_for"),
@@ -59,7 +60,7 @@ PLAYBOOKS = {
 # What roles and playbooks set. In an AWX workflow it comes back as the next job's variables.
 RESULTS = re.compile(
     r"\w+_result|doctor_(ack|kce)|(ack|epc)_(cluster_id|changes|drifted|failed|findings|plan|warnings)"
-    r"|ack_(outputs|template_outputs|node_pool_ids?|kubernetes_version)|epc_(instance_ids|drifted_nodes)"
+    r"|ack_(outputs|template_outputs|node_pool_ids?|kubernetes_version)|epc_(exported|instance_ids|drifted_nodes)"
     r"|fleet_(drifted|summary|totals|plans)"
 )
 

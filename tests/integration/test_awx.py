@@ -12,6 +12,7 @@ import yaml
 
 from support import awx
 from support.kubernetes import stand_in
+from support.metal import buy_in_console, in_cluster, join_in_console
 from support.samples import BUY, CLUSTER
 from support.shell import environment, run
 
@@ -255,6 +256,15 @@ def test_the_job_for_a_roll_of_bare_metal(cloud, build, with_kubeconfig):
     assert (len(cloud.kingsoft.reinstalled), len(canary["epc_drifted_nodes"])) == (1, 1)
     assert with_kubeconfig("KCE bare metal roll", epc_roll_max_unavailable="50%")["epc_drifted_nodes"] == []
     assert sorted(cloud.kingsoft.reinstalled) == sorted(cloud.kingsoft.bought)
+
+
+def test_the_jobs_for_an_export_and_a_swap(cloud, with_kubeconfig):
+    join_in_console(cloud, 2)
+    variables = with_kubeconfig("KCE bare metal export", epc_export_cluster="demo")["epc_exported"]
+    variables["epc_node_groups"][0]["spares"] = buy_in_console(cloud, "spare")
+    Path("job/project/vars/metal.yml").write_text(yaml.safe_dump(variables))
+    with_kubeconfig("KCE bare metal swap", epc_swap_nodes="gpu-1", epc_swap_repaired="", epc_swap_delete_instances="")
+    assert (in_cluster(cloud), cloud.kingsoft.bought, cloud.kingsoft.given_back) == (["gpu-2", "spare"], [], [])
 
 
 def test_the_job_for_a_repair(cloud, build, with_kubeconfig):

@@ -43,6 +43,8 @@ CALLS = {
         "reinstall": True,
         "password": PASSWORD,
     },
+    "kce_epc_node_swap": {"cluster": "demo", "node_groups": [METAL], "repaired": ["spare"]},
+    "kce_cluster_export": {"cluster": "demo", "dest": "metal.yml"},
     "kce_epc_host": {"instance_ids": ["no-such-machine"], "state": "absent"},
     "kce_epc_catalog_info": {},
     "kce_epc_health_info": {},
@@ -55,6 +57,7 @@ CALLS = {
 def test_no_secret_is_printed_or_returned(prod, in_controller):
     # The sandbox's keys are made up, and returning them is its job. test_fleet.py has the same test for a fleet.
     assert {*CALLS, "sandbox", "fleet"} == set(MODULES)
+    prod.tamper(epc_host="spare", model="GPU-I")
     accounts, tasks = {"ack": prod.ack.account, "kce": prod.kingsoft.account}, []
     for module, options in CALLS.items():
         account = accounts[module[:3]]

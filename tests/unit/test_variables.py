@@ -119,7 +119,7 @@ OWN = {
 }
 
 
-@pytest.mark.parametrize("owner", [*CHANGING, "ack_export", "doctor"])
+@pytest.mark.parametrize("owner", [*CHANGING, "epc_swap", "epc_export", "ack_export", "doctor"])
 def test_the_users_own_variables_and_those_of_other_roles_pass(owner):
     assert judge(owner, OWN).keys() <= {"limits"}
 

@@ -124,6 +124,7 @@ class Kingsoft(Trial):
             self.find("After a reinstall through kce2", not wiped.get("failed"), "It was given another image.")
         if not wiped.get("failed"):
             self._roll()
+            self._keep_and_take_again()
 
     def _roll(self) -> None:
         """Back to the first image, with a script that the node did not have."""
@@ -132,6 +133,18 @@ class Kingsoft(Trial):
         if not rolled.get("failed") or "after its reinstall" in rolled["msg"]:
             differing = ", ".join(option for node in rolled["outdated_nodes"] for option in node["differs"])
             self.find("After a roll, the machine", not differing, f"Differences: {differing or 'none'}.")
+
+    def _keep_and_take_again(self) -> None:
+        """The growth is previewed first, as it would buy a second machine if it did not take the first."""
+        keep = {"count": 0, "force": True, "delete_instances": False, "drain": False}
+        if self.step("remove it, and keep it", "kce_epc_nodes", self._group | keep).get("failed"):
+            return
+        plan = self.preview().get("plan", {})
+        if "kept earlier" in plan.get("text", ""):
+            joined = not self.step("take it again", "kce_epc_nodes", self._group | {"approved_plan": plan}).get(
+                "failed"
+            )
+            self.find("A machine that was removed and kept", joined, f"It {'joined' if joined else 'did not join'}.")
 
     def _with_api(self, examine: Callable[[KceApi], None]) -> None:
         """A call that fails leaves its assumption untried."""

@@ -143,6 +143,14 @@ class GroupOptions(TypedDict, total=False):
     wait_timeout: int
 
 
+class KceClusterExportOptions(Connection, total=False):
+    cluster: str
+    dest: str
+    force: bool
+    kubeconfig: dict[str, Any]
+    show_scripts: bool
+
+
 class KceClusterInfoOptions(Connection, total=False):
     name: str
     id: str
@@ -226,6 +234,17 @@ class KceEpcNodeSetOptions(Connection, PlanOptions, total=False):
     state: str
     force: bool
     wait: bool
+    wait_timeout: int
+
+
+class KceEpcNodeSwapOptions(Connection, PlanOptions, total=False):
+    cluster: str
+    node_groups: list[GroupOptions]
+    nodes: list[str]
+    repaired: list[str]
+    delete_instances: bool
+    kubeconfig: dict[str, Any]
+    drain: GroupDrain
     wait_timeout: int
 
 

@@ -37,10 +37,13 @@ _FREE_FOR_SPARES = ("subnet_id", "charge_type", "project_id")  # they were bough
 Machines = Mapping[str, Values]
 
 
-def _compared(wanted: GroupOptions, node: Node, machines: Machines) -> list[Difference]:
-    machine = machines.get(node.instance_id, {})
+def live_settings(node: Node, machine: Values) -> Values:
     reported = {name: _KINDS[name].decode(machine[key]) for name, key in _ON_MACHINE.items() if machine.get(key)}
-    found = compare(_COMPARED, wanted, node.settings | reported)
+    return node.settings | reported
+
+
+def _compared(wanted: GroupOptions, node: Node, machines: Machines) -> list[Difference]:
+    found = compare(_COMPARED, wanted, live_settings(node, machines.get(node.instance_id, {})))
     is_spare = node.instance_id in wanted.get("spares", [])
     return [each for each in found if not (is_spare and each.option in _FREE_FOR_SPARES)]
 

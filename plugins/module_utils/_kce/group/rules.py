@@ -33,7 +33,7 @@ def checked(wanted: GroupOptions) -> GroupOptions:
         drain_rules(wanted)
     with problems:
         budget_of(wanted, 1, default_surge=0)
-    problems.add(*_contradictions(wanted), *contradictions(wanted), *_way_of_buying(wanted))
+    problems.add(*_contradictions(wanted), *contradictions(wanted), *way_of_buying(wanted))
     problems.refuse()
     return wanted
 
@@ -68,7 +68,7 @@ def _contradictions(wanted: GroupOptions) -> Iterator[str]:
         yield f"purchase_time: {wanted['purchase_time']} is not allowed with dailysettlement. It must be 0 or omitted."
 
 
-def _way_of_buying(wanted: GroupOptions) -> Iterator[str]:
+def way_of_buying(wanted: GroupOptions) -> Iterator[str]:
     if wanted["state"] == "absent":
         return
     if wanted["buy_with"] == "kce" or not has_count(wanted):

@@ -86,16 +86,16 @@ class Item:
         return report(self.group, self.moves, self.work)
 
 
-def _items(api: KceApi, cluster: Cluster, declared: Sequence[GroupOptions], options: Options) -> list[Item]:
+def groups_of(api: KceApi, cluster: Cluster, declared: Sequence[GroupOptions], options: Options) -> list[Group]:
     site = Site(api, cluster, [wanted["project_id"] for wanted in declared if "project_id" in wanted], declared)
     clients: dict[str, KubeApi | None] = {}
-    items = []
+    groups = []
     for wanted in declared:
         key = json.dumps(wanted.get("kubeconfig"), sort_keys=True)
         if "kubeconfig" in wanted and key not in clients:
             clients[key] = connect(api.run, {**options, "kubeconfig": wanted["kubeconfig"]})
-        items.append(Item(Group(site, wanted, clients.get(key)), options))
-    return items
+        groups.append(Group(site, wanted, clients.get(key)))
+    return groups
 
 
 def _converge(run: Run, items: Sequence[Item], *, in_set: bool) -> None:
@@ -227,14 +227,14 @@ def _manage_group(run: Run, options: KceEpcNodesOptions) -> None:
         return _nothing_to_do_without(api, options["cluster"])
     cluster = require_cluster(api, options["cluster"])
     run.result["cluster_id"] = cluster.id
-    items = _items(api, cluster, [wanted], options)
+    items = [Item(group, options) for group in groups_of(api, cluster, [wanted], options)]
     try:
         return _converge(run, items, in_set=False)
     finally:
         run.result.update(items[0].report())
 
 
-def _declared_groups(options: KceEpcNodeSetOptions) -> list[GroupOptions]:
+def declared_groups(options: KceEpcNodeSetOptions) -> list[GroupOptions]:
     shared = {name: value for name, value in options.items() if name in (KUBECONFIG.name, DRAIN.name, ROLL_NODES.name)}
     declared, problems = [], Problems()
     for index, item in enumerate(options["groups"]):
@@ -267,15 +267,18 @@ def _without_cluster(api: KceApi, reference: str, declared: Sequence[GroupOption
 
 
 def _manage_set(run: Run, options: KceEpcNodeSetOptions) -> None:
-    declared, api = _declared_groups(options), KceApi(run, options)
+    declared, api = declared_groups(options), KceApi(run, options)
     run.result.update(groups=[], cluster_id=None)
     if not declared:
         run.warn("groups (in role epc: epc_node_groups) is empty, so no group is checked or changed.")
     cluster = find_cluster(api, options["cluster"])
     if cluster is None:
         return _without_cluster(api, options["cluster"], declared)
+    return converge_set(run, cluster, [Item(group, options) for group in groups_of(api, cluster, declared, options)])
+
+
+def converge_set(run: Run, cluster: Cluster, items: Sequence[Item]) -> None:
     run.result["cluster_id"] = cluster.id
-    items = _items(api, cluster, declared, options)
     try:
         return _converge(run, items, in_set=True)
     finally:

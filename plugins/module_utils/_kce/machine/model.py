@@ -51,6 +51,7 @@ _FACTS = {
     "charge_type": "ChargeType",
     "expires": "ServiceEndTime",
 }
+_DATA_DISK = {"file_system": "DataFileType", "mount_target": "DataDiskCatalogue", "suffix": "DataDiskCatalogueSuffix"}
 _ROCE_CARD = {"name": "NetworkCardName", "type": "Type", "ip": "Ip", "switch": "SwName", "switch_port": "SwPort"}
 FACTS = (*_FACTS, "gpu_count", "roce_interfaces")  # what the inventory gives of a node's machine
 RUNNING, STOPPED, LOCKED, RELEASED = "Running", "Stopped", "Locked", "Recycle"
@@ -89,6 +90,7 @@ def host_view(raw: Document) -> Values:
         "nvme_disks": [nvme] if nvme["mount_target"] else [],
         "gpu_count": as_int(dig(raw, "Gpu.GpuCount")),  # `Gpu.Count` is the number of CUDA cores
         "roce_interfaces": [texts(each, _ROCE_CARD) for each in as_documents(raw.get("Roces"))],
+        "data_disk": texts(raw, _DATA_DISK),
         "data_mount": text_at(raw, "DataDiskCatalogue") or None,
         "supports_containers": as_flag(raw.get("EnableContainer")),
         "delete_protection": raw.get("DeleteProtection") == "support",

@@ -55,7 +55,7 @@ def _inspect(run: Run, options: Options, survey: Survey, whole_account: bool) ->
     declared = {each.get("name"): each for each in options["groups"]}
     for cluster_id in survey.cluster_ids:
         site, nodes = _site(run, options, cluster_id), NodeIndex(list_nodes(run.api, cluster_id))
-        survey.findings += [*findings_of(site), *_undeclared_nodes(nodes, declared)]
+        survey.findings += [*findings_of(site), *_undeclared_nodes(nodes, declared, survey.members)]
         for group in run.result["groups"]:
             survey.findings += _of_group(site, group)
             if name := group["name"]:
@@ -125,10 +125,10 @@ def _repair(site: Site, nodes: Sequence[Document], **how: str) -> str:
     return playbook("epc_repair", **where, **how) if machines else ""
 
 
-def _undeclared_nodes(index: NodeIndex, declared: Mapping[str | None, Options]) -> Iterator[Finding]:
+def _undeclared_nodes(index: NodeIndex, declared: Mapping[str | None, Options], members: set[str]) -> Iterator[Finding]:
     """Nodes without a group's label were not made by this collection, or were joined without a name."""
     for name, nodes in index.by_group.items():
-        if machines := unlisted(nodes, declared.get(name)):
+        if machines := [each for each in unlisted(nodes, declared.get(name)) if each not in members]:
             yield Finding("undeclared_nodes", f"group {name}", f"no variable declares {listed(machines)}.")
 
 
