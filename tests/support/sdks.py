@@ -14,6 +14,10 @@ from ksyun.client.kce2.v20230101 import models as kce_models
 from ksyun.client.kce2.v20230101.client import Kce2Client
 from ksyun.client.tagv2.v20200901 import models as tag_models
 from ksyun.client.tagv2.v20200901.client import Tagv2Client
+from ksyun.client.trade.v20200831 import models as renewal_models
+from ksyun.client.trade.v20200831.client import TradeClient as RenewalClient
+from ksyun.client.trade.v20250828 import models as trade_models
+from ksyun.client.trade.v20250828.client import TradeClient
 from ksyun.common.credential import Credential
 from ksyun.common.profile.client_profile import ClientProfile
 from ksyun.common.profile.http_profile import HttpProfile
@@ -57,9 +61,11 @@ class Kingsoft:
 
         self.kce, self.epc = client(Kce2Client, "KSYUN_KCE_ENDPOINT"), client(EpcClient, "KSYUN_EPC_ENDPOINT")
         self.tags = client(Tagv2Client, "KSYUN_EPC_ENDPOINT")  # the sandbox has one address for all
+        self.trade, self.renewal = (client(kind, "KSYUN_EPC_ENDPOINT") for kind in (TradeClient, RenewalClient))
 
     def call(self, action, **request):
         services = (self.epc, epc_models), (self.kce, kce_models), (self.tags, tag_models)
+        services += (self.trade, trade_models), (self.renewal, renewal_models)
         client, requests = next(each for each in services if hasattr(each[0], action))
         model = getattr(requests, f"{action}Request")()
         for name, value in request.items():  # its from_json_string would drop a false

@@ -77,7 +77,7 @@ def test_groups_that_draw_on_one_stock_are_counted_together(cloud, preflight):
     ("settings", "saying"),
     [
         ({"instance_type": "GROUP-GM301"}, "lists no stock of GROUP-GM301"),
-        ({"raid": "Jbod"}, "and not with Jbod"),
+        ({"raid": "Raid0"}, "and not with Raid0"),
         ({"image_id": "img-9"}, "img-9 is not among the images"),
         ({"image_id": "img-2", "gpu_image_driver_id": "12.0_525.105.17"}, "Listed: 12.4_550.54.15"),
     ],

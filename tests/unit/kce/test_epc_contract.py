@@ -60,5 +60,31 @@ def test_our_requests_are_what_the_sdk_sends(new_rig):
         assert own_fields(found.sent(action)) == own_fields(rig.clouds.calls[-1])
 
 
+def test_our_requests_to_trade_and_for_health_are_what_the_sdk_sends(new_rig):
+    rig, sdk = new_rig(), Kingsoft()
+    machine = rig.kingsoft.joinable[0]
+    rig.tamper(epc_host=machine, expires_in_days=3)
+    found = rig.ok("kce_epc_health_info", instance_ids=[machine], sensors=True)
+    renewed = rig.changed("kce_epc_host", instance_ids=[machine], auto_renew=True, delete_protection=True)
+    requests = [
+        (found, "QueryInstances", {"instanceIds": [machine], "page": 1, "size": 50}),
+        (found, "DescribeRoceEvent", {"MaxResults": 200}),
+        (found, "DescribeInspections", {"MaxResults": 200}),
+        (found, "DescribePhysicalMonitor", {"HostId": machine}),
+        (renewed, "SetRenewal", {"InstanceIds": machine, "RenewStrategy": 1, "RenewDuration": 1}),
+        (renewed, "ModifyEpc", {"HostId": machine, "DeleteProtection": "support"}),
+    ]
+    for result, action, request in requests:
+        sdk.call(action, **request)
+        ours, theirs = result.sent(action), rig.clouds.calls[-1]
+        # The Python SDK capitalises the names that it declares in lower case. We send them as Go's does.
+        assert in_lower_case(ours) == in_lower_case(theirs)
+        assert ours.headers["content-type"] == theirs.headers["content-type"]
+
+
+def in_lower_case(call):
+    return {name.lower(): value for name, value in (call.query | own_fields(call)).items()}
+
+
 def own_fields(call):
     return {name: value for name, value in call.body.items() if name not in COMMON or name in ("Action", "Version")}

@@ -8,8 +8,9 @@ NODES = "kce_epc_nodes"
 YEAR = {"count": 2, "charge_type": "monthly", "purchase_time": 12}
 
 
-@pytest.mark.parametrize("group", [BUY, BUY_THROUGH_EPC])
-def test_a_subscription_is_quoted_for_its_whole_term(cloud, group):
+@pytest.mark.parametrize(("group", "covers_term"), [(BUY, True), (BUY_THROUGH_EPC, False)])
+def test_a_subscription_is_quoted_for_its_whole_term(cloud, group, covers_term):
+    cloud.settings.price_covers_term = covers_term
     text = cloud.changed(NODES, group, YEAR, check=True)["plan"]["text"]
     assert "Kingsoft quotes 240,000.00 CNY for one GPU-I for 12 months" in text
     assert "+40,000.00 CNY a month; up to 480,000.00 CNY is paid at once" in text

@@ -22,7 +22,7 @@ _PRICE = {"original_price": "OriginalPrice", "discount_price": "DiscountPrice", 
 
 
 def quotes(api: KceApi, terms: Options) -> list[Values]:
-    """For one machine: for a day, or for the whole of `purchase_time`."""
+    """For one machine, for a day or for `purchase_time`."""
     request = {
         "HostType": terms["instance_type"],
         "ChargeType": CHARGE_TYPES[terms["charge_type"]],
@@ -48,6 +48,8 @@ def _price(api: KceApi, terms: Options) -> tuple[float, str]:
 
 def _cost(api: KceApi, terms: Options, count: int) -> tuple[Cost, str]:
     (price, currency), months = _price(api, terms), terms.get("purchase_time")
+    if months and months > 1 and price <= _price(api, {**terms, "purchase_time": 1})[0]:
+        price *= months  # the SDKs do not say that the price is the whole term's, and this one cannot be
     monthly = count * (price / months if months else price * DAYS_A_MONTH)
     at_once = count * price if months else 0
     term = counted(months, "month") if months else "a day"

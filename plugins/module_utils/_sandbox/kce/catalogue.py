@@ -11,7 +11,7 @@ from .cloud import Kingsoft
 from .hardware import GPUS
 
 ZONES = ("cn-beijing-6a", "cn-beijing-6b")
-RAID_LEVELS = ["Raid1", "Raid5", "Raid10", "Raid50", "SRaid0"]
+RAID_LEVELS = ["Jbod", "Raid1", "Raid5", "Raid10", "Raid50", "SRaid0"]
 DAILY_PRICES = {"CAL-III": 100, "GPU-I": 800, "GPU-II": 1600}
 IMAGES = {"img-1": "Ubuntu-22.04", "img-2": "Ubuntu-24.04", "img-sandbox": "CentOS-7.9"}
 DRIVERS = {"12.0_525.105.17": ("img-1", "img-sandbox"), "12.4_550.54.15": ("img-1", "img-2")}
@@ -72,13 +72,14 @@ def describe_drivers(_cloud: Kingsoft, request: Json) -> Json:
     return page(drivers, request, "GpuImagesDriverSet")
 
 
-def describe_price(_cloud: Kingsoft, request: Json) -> Json:
+def describe_price(cloud: Kingsoft, request: Json) -> Json:
     charge_type, months = request.get("ChargeType"), request.get("PurchaseTime")
     if request.get("HostType") not in DAILY_PRICES or request.get("AvailabilityZone") not in ZONES:
         raise Rejected(400, "InvalidParameterValue", "HostType and AvailabilityZone must be on offer.")
     if charge_type not in ("Daily", "Monthly") or (charge_type == "Monthly" and not months):
         raise Rejected(400, "InvalidParameterValue", "ChargeType must be Daily, or Monthly with a PurchaseTime.")
-    days = 25 * request["PurchaseTime"] if charge_type == "Monthly" else 1
+    months = months if cloud.world.settings.price_covers_term else 1
+    days = 25 * int(months or 1) if charge_type == "Monthly" else 1
     price = DAILY_PRICES[request["HostType"]] * days * request.get("Amount", 1)
     quote = {"Currency": "CNY", "OriginalPrice": price, "DiscountPrice": 0, "TradePrice": price}
     return {"RequestId": str(uuid.uuid4()), "PriceInfo": {"PriceSet": [quote]}}

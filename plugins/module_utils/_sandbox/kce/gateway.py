@@ -145,7 +145,8 @@ def _decoded(request: Request, service: str, shape: Json, settings: KceSettings)
     if _is_json(request):
         if not wants_json:
             raise wrong_type
-        return fields
+        # trade's names are declared with a small letter, and the Python SDK sends them with a capital.
+        return {key[:1].lower() + key[1:]: value for key, value in fields.items()} if service == "trade" else fields
     if request.action in ALWAYS_JSON:
         raise wrong_type
     if service != "kce2":

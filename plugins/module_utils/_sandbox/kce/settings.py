@@ -48,6 +48,7 @@ class KceSettings:
         "KeyId", "The name under which CreateEpc reads the SSH key. It ignores the other.", ("KeyId", "keyId")
     )
     trade_knows_machines: bool = setting(True, "Whether trade, which renews subscriptions, knows a machine by its ID.")
+    price_covers_term: bool = setting(True, "Whether epc quotes a subscription for its whole term, or for a month.")
     event_times: str = setting(
         "beijing",
         "How epc writes and reads the times of events. As Beijing time with no zone, or as UTC with a Z.",
