@@ -141,7 +141,12 @@ def test_a_training_machine_is_bought_whole_and_keeps_its_groups_through_a_reins
     assert (host["NvmeDataFileType"], host["NvmeDataDiskCatalogue"]) == ("XFS", "/data")
     assert (result["drift"], security_groups(cloud, machine)) == ([], ["sg-1", "sg-2"])
 
-    cloud.changed(REPAIR, cluster="demo", nodes=[machine], reinstall=True, drain=False, node_groups=[TRAINING])
+    wipe = {"cluster": "demo", "nodes": [machine], "reinstall": True, "drain": False}
+    cloud.changed(REPAIR, wipe, node_groups=[TRAINING])
+    assert security_groups(cloud, machine) == ["sg-1", "sg-2"]
+    assert cloud.cut_off(REPAIR, wipe, ssh_key_id="key-1", after=2, only_writes=True) is None
+    cloud.move_to_another_controller()
+    cloud.changed(REPAIR, wipe, ssh_key_id="key-1")
     assert security_groups(cloud, machine) == ["sg-1", "sg-2"]
     cloud.ok(NODES, TRAINING, security_group_ids=["sg-2", "sg-1"])
     drifted = cloud.ok(NODES, TRAINING, nvme_disks=NVME | {"file_system": "EXT4"})["drift"]

@@ -449,7 +449,7 @@ def test_a_control_plane_node_goes_only_with_its_own_consent():
 
 def test_a_protected_machine_may_leave_and_is_never_released():
     held = replace(ONE, machines={"m-1": {"delete_protection": True}})
-    with pytest.raises(rules.Refused, match=r"train: these machines have delete protection.*: m-1\. Switch"):
+    with pytest.raises(rules.Refused, match=r"train: these machines have delete protection.*: m-1\. To release"):
         chosen(held, ABSENT, RELEASE)()
     assert chosen(held, ABSENT, KEEP)()["lost"] == ["m-1"]
 

@@ -9,12 +9,12 @@ from ..._core.engine.draft import Draft
 from ..._core.engine.plan import Check, Plan, Step, Target, Timeout, ValueChange
 from ..._core.schema.fields import Options, Values
 from ..._core.words import counted, listed
+from ..._kube.steps import NODES
 from ..repair.model import CLOSE
 from .model import LABEL, PROTECT, RENEW, SECURE, TEST, declared
 
 SHOWN_TIMEOUT = Timeout(900, "Rerun later.")
 MOST_SHOWN = 10
-_ENDS_A_JOIN = ("Wait", "Relabel")
 _EFFECTS = {"security_group_ids": "takes the machines out of any other security group"}
 
 
@@ -85,7 +85,7 @@ def with_care(plan: Plan, wanted: Options, due: Due) -> Plan:
     on_arrival = [care_step(subject, action, each, None) for action, each in settings.items()]
     renewing, joined = list(due.renewing), False
     for step in plan.steps:
-        if joined and step.action not in _ENDS_A_JOIN:
+        if joined and not (step.target == NODES and step.action in ("Wait", "Relabel")):  # those end a join
             steps += on_arrival
             joined = False
         if renewing and step.action in ("DeleteNode", "DeleteEpc"):

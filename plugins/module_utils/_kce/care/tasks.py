@@ -45,6 +45,10 @@ def caring_for_repair(work: Work, options: Options) -> Work:
     group = declaration_of(options, repairer.machine, repair.group if repair else node.group if node else None)
     wanted = {name: value for name, value in group.items() if name != "kubeconfig"}
     wanted |= {name: options[name] for name in ("kubeconfig", "burn_in") if name in options}
+    if repair and "security_group_ids" in repair.settings:
+        had = repair.settings["security_group_ids"]
+        if wanted.get("security_group_id", had[0]) in had:
+            wanted.setdefault("security_group_ids", had)
     plan = with_care_on_return(work.plan, wanted, reinstalled=bool(repair and repair.reinstall))
     driver = NodeCareDriver(site.api, care_of(plan.target), site.projects, repairer.kube, lambda: site.nodes().all)
     return replace(work, plan=plan, others=(*work.others, driver))

@@ -116,6 +116,8 @@ def declaration_of(options: Options, machine: str, group: str | None) -> Options
 def carried_over(seen: Seen, node: Node) -> Values:
     settings = {name: node.settings[name] for name in _CARRIED_OVER}
     settings |= {name: installed(seen, name) for name in SOFTWARE}
+    if len(groups := (seen.host or {}).get("security_group_ids", [])) > 1:  # a join takes only one
+        settings["security_group_ids"] = groups
     by_address = node.name in ("", (seen.host or {}).get("private_ip"))
     settings["node_name_mode"] = "INTERNAL_IP" if by_address else "HOST_NAME"
     if seen.kube and OWNED_ANNOTATION in seen.kube.annotations:
