@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: kce_epc_host
-short_description: Power Kingsoft bare-metal machines on and off, or release them
+short_description: Power Kingsoft bare-metal machines on and off, renew them, or release them
 description:
   - Acts on machines that you name. It buys none. A release needs O(force), or an approved plan.
   - A machine that is a node of a cluster is never released, and is powered off only with O(force).
@@ -58,10 +58,16 @@ EXAMPLES = r"""
     instance_ids: "{{ my_machines }}"
     state: restarted
 
-- name: Release them
+- name: Protect them from release
+  cncloud.k8s.kce_epc_host:
+    instance_ids: "{{ my_machines }}"
+    delete_protection: true
+
+- name: Release them all the same
   cncloud.k8s.kce_epc_host:
     instance_ids: "{{ my_machines }}"
     state: absent
+    delete_protection: false
     force: true
 """
 

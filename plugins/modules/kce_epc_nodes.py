@@ -475,6 +475,30 @@ EXAMPLES = r"""
     charge_type: dailysettlement
   register: roce
 
+- name: Have a training machine, paid for a year at a time
+  cncloud.k8s.kce_epc_nodes:
+    cluster: demo
+    name: llm
+    count: 1
+    buy_with: epc
+    series: GPU
+    instance_type: GPU-II
+    availability_zone: cn-beijing-6a
+    subnet_id: subnet-1
+    security_group_ids: [sg-1, sg-storage]
+    image_id: img-1
+    ssh_key_id: key-1
+    network_interface_mode: bond4
+    roce_network: true
+    raid: Jbod
+    nvme_disks: [{file_system: XFS, mount_target: /data, suffix: NaturalNumber}]
+    charge_type: monthly
+    purchase_time: 12
+    auto_renew: true
+    auto_renew_period: 12
+    delete_protection: true
+    burn_in: nccl
+
 - name: Swap one for a new machine. Write out the ID in real use, or each run swaps another
   cncloud.k8s.kce_epc_nodes:
     <<: *roce

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from ansible_collections.cncloud.k8s.plugins.module_utils._core.documents import Document, as_documents, dig, text_at
 from ansible_collections.cncloud.k8s.plugins.module_utils._core.engine.task import Task
@@ -19,6 +20,7 @@ from ansible_collections.cncloud.k8s.plugins.module_utils._kce.group.notes impor
 from ansible_collections.cncloud.k8s.plugins.module_utils._kube.fields import KUBECONFIG
 
 from .kubernetes import compare_gpus
+from .machine_care import examine_health, examine_price, examine_subscriptions, try_settings
 from .trial import Trial, code_of
 
 _MACHINE = (
@@ -63,6 +65,9 @@ class Kingsoft(Trial):
 
     def live(self) -> None:
         self._with_api(self._try_tags)
+        self._with_api(partial(examine_subscriptions, self))
+        self._with_api(partial(examine_price, self))
+        examine_health(self)
         before = self._nodes()
         bought = self.step("buy one machine as a node", "kce_epc_nodes", self._group)
         self._examine_machine()
@@ -97,6 +102,7 @@ class Kingsoft(Trial):
                 self.find("An entry's `Code` 200", True, "The entry had that code, and its node came.")
 
         self._repair(bought["nodes"][0]["instance_id"])
+        try_settings(self, bought["nodes"][0]["instance_id"])
 
     def _repair(self, machine: str) -> None:
         """Nothing runs on the tainted node, so it needs no drain."""
@@ -230,6 +236,8 @@ class Kingsoft(Trial):
         """A machine that the group's removal misses is looked for by its name."""
         release = {"state": "absent", "delete_instances": True, "force": True, "drain": False}
         had = self._machines()
+        if protected := [host["id"] for host in had or () if host["delete_protection"]]:
+            self.step("lift its protection", "kce_epc_host", {"instance_ids": protected, "delete_protection": False})
         removed = self.step("release the machine", "kce_epc_nodes", self._cluster | release | {"name": self.name})
         left = self._machines()
         if "has not released" in removed.get("msg", ""):

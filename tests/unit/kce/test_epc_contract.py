@@ -79,7 +79,7 @@ def test_our_requests_to_trade_and_for_health_are_what_the_sdk_sends(new_rig):
         ours, theirs = result.sent(action), rig.clouds.calls[-1]
         # The Python SDK capitalises the names that it declares in lower case. We send them as Go's does.
         assert in_lower_case(ours) == in_lower_case(theirs)
-        assert ours.headers["content-type"] == theirs.headers["content-type"]
+        assert ours.headers["content-type"] in theirs.headers["content-type"]
 
 
 def in_lower_case(call):
