@@ -67,10 +67,13 @@ class Recovery:
         return RepairDriver(self.journal, self.group.kube, machine, peers, self._repairs.get(machine))
 
     def begun(self) -> set[str]:
-        """The machines whose old nodes have left for a reinstall that is not finished."""
-        joined = self.group.site.nodes().by_machine
-        repairs = {machine: self._repairs[machine] for machine in self._drivers.keys() & self._repairs.keys()}
-        return {each for each, repair in repairs.items() if each in self.away or joined[each].id != repair.node_id}
+        """The machines whose old nodes have left, or failed to, for a reinstall that is not finished."""
+        joined, found = self.group.site.nodes().by_machine, set(self.away)
+        for machine in (self._drivers.keys() & self._repairs.keys()) - found:
+            repair, node = self._repairs[machine], joined[machine]
+            if repair.reinstall and (node.failed or node.id != repair.node_id):
+                found.add(machine)
+        return found
 
     def _refuse_unwanted(self) -> None:
         """A wipe is finished on the consent that began it, and only while that is fresh and the machine is wanted."""
