@@ -173,6 +173,47 @@ def test_a_roll_that_is_killed_after_any_write_goes_on_from_another_controller(n
     assert writes > 2
 
 
+def test_a_node_that_kingsoft_failed_to_remove_is_brought_back_by_a_rollback(cloud, machines):
+    cloud.inject("node_failed", "DeleteNode")
+    cloud.failed(NODES, GROUP, NEW, ROLL, saying="RemoveError")
+    cloud.converge(NODES, GROUP, ROLL)
+    assert (images(cloud), cloud.kingsoft.bought) == (["img-1"] * 3, machines)
+
+
+@pytest.mark.usefixtures("machines")
+def test_an_approval_is_for_one_image_and_one_time(cloud):
+    approved = {"approved_plan": cloud.changed(NODES, GROUP, NEW, ROLL, check=True)["plan"]}
+    cloud.refused(NODES, GROUP, NEW, ROLL, approved, post_user_script="reboot", saying="not approved")
+    cloud.changed(NODES, GROUP, NEW, ROLL, approved)
+    cloud.changed(NODES, GROUP, ROLL)
+    cloud.refused(NODES, GROUP, NEW, ROLL, approved, saying="an approval is for one time")
+
+
+def test_a_security_group_changes_in_place_also_as_a_canary(cloud, machines):
+    def groups():
+        cards = [cloud.kingsoft.hosts[machine]["NetworkInterfaceAttributeSet"][0] for machine in machines]
+        return [each["SecurityGroupId"] for card in cards for each in card["SecurityGroupSet"]]
+
+    cloud.changed(NODES, GROUP, roll_nodes=True, security_group_id="sg-2", rollout={"max_nodes": 1})
+    assert groups().count("sg-2") == 1
+    cloud.converge(NODES, GROUP, roll_nodes=True, security_group_id="sg-2")
+    assert (groups(), cloud.kingsoft.reinstalled) == (["sg-2"] * 3, [])
+    cloud.changed(NODES, GROUP, NEW, ROLL)
+    assert groups() == ["sg-2"] * 3
+
+
+def test_it_is_no_consent_to_wipe_a_machine_that_is_no_member_yet(cloud):
+    own = JOIN | ROLL | {"instance_ids": cloud.kingsoft.joinable[:1]}
+    cloud.refused(NODES, own, saying=["would join outdated in image_id", "reinstall: true"])
+    cloud.converge(NODES, own, reinstall=True)
+
+
+def test_a_machine_that_was_bought_with_the_old_image_is_installed_as_it_joins(cloud):
+    cloud.changed(NODES, BUY_THROUGH_EPC, count=1, wait=False)
+    cloud.converge(NODES, BUY_THROUGH_EPC, NEW, ROLL, count=1)
+    assert (images(cloud), len(cloud.kingsoft.bought)) == (["img-2"], 1)
+
+
 def test_a_group_grows_first_and_only_the_old_members_are_wiped(cloud, machines):
     seen = watch(cloud)
     cloud.converge(NODES, GROUP, NEW, ROLL, count=4, wait=False)

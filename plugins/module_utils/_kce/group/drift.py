@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..options import GroupOptions
 
 IN_KUBERNETES = ("labels", "taints")
-DRIVER = "gpu_image_driver_id"
+DRIVER, SECURITY_GROUP = "gpu_image_driver_id", "security_group_id"
 # kce2 may only repeat what a node was joined with. epc knows the machine itself, under these names.
 _ON_MACHINE = {
     **{name: name for name in ("image_id", "ssh_key_id", "raid", "network_interface_mode", "charge_type")},
@@ -29,7 +29,7 @@ _CHANGES = dict.fromkeys(_ON_MACHINE, Change.NEVER) | dict.fromkeys(_OF_THE_PURC
 _COMPARED = tuple(replace(field, change=_CHANGES.get(field.name, field.change)) for field in TEMPLATE)
 _KINDS = {name: field.kind for name, field in by_name(TEMPLATE).items()}
 _BY_REINSTALL = (
-    *("image_id", DRIVER, "ssh_key_id", "series", "bond_name", "data_disks", "security_group_id"),
+    *("image_id", DRIVER, "ssh_key_id", "series", "bond_name", "data_disks"),
     *("pre_user_script", "post_user_script", "name"),
 )
 _FREE_FOR_SPARES = ("subnet_id", "charge_type", "project_id")  # they were bought on their own terms
@@ -39,13 +39,17 @@ Machines = Mapping[str, Values]
 
 def live_settings(node: Node, machine: Values) -> Values:
     reported = {name: _KINDS[name].decode(machine[key]) for name, key in _ON_MACHINE.items() if machine.get(key)}
+    if (groups := machine.get("security_group_ids")) and node.settings[SECURITY_GROUP] not in groups:
+        reported[SECURITY_GROUP] = groups[0]
     return node.settings | reported
 
 
 def _compared(wanted: GroupOptions, node: Node, machines: Machines) -> list[Difference]:
-    found = compare(_COMPARED, wanted, live_settings(node, machines.get(node.instance_id, {})))
-    is_spare = node.instance_id in wanted.get("spares", [])
-    return [each for each in found if not (is_spare and each.option in _FREE_FOR_SPARES)]
+    machine = machines.get(node.instance_id, {})
+    free = list(_FREE_FOR_SPARES) if node.instance_id in wanted.get("spares", []) else []
+    if wanted.get("security_group_id") in machine.get("security_group_ids", []):
+        free.append(SECURITY_GROUP)  # it may be in others too
+    return [each for each in compare(_COMPARED, wanted, live_settings(node, machine)) if each.option not in free]
 
 
 def _hidden(difference: Difference) -> bool:
@@ -72,7 +76,9 @@ def unverified(wanted: GroupOptions, members: Sequence[Node], machines: Machines
 
 def remedy_for(path: str) -> Remedy:
     option = path.partition(".")[0]
-    return "in_place" if option in IN_KUBERNETES else "reinstall" if option in _BY_REINSTALL else "replace"
+    if option in (*IN_KUBERNETES, SECURITY_GROUP):
+        return "in_place"
+    return "reinstall" if option in _BY_REINSTALL else "replace"
 
 
 def compare_members(wanted: GroupOptions, members: Sequence[Node], machines: Machines) -> Comparison:
@@ -105,6 +111,12 @@ def _why_unknown(machine: Values | None) -> str:
     return "epc does not list the machine; allow epc:DescribeEpcs, and set project_ids if it is in another project"
 
 
+def other_software(wanted: GroupOptions, machine: Values) -> list[str]:
+    """The options in which a machine is known to be outdated if it joins without a reinstall."""
+    live = {name: machine.get(_ON_MACHINE[name]) for name in ("image_id", DRIVER, "ssh_key_id")}
+    return [name for name, value in live.items() if value and dict(wanted).get(name, value) != value]
+
+
 def as_drift(comparison: Comparison, members: Sequence[Node]) -> list[Values]:
     """The outdated nodes in the form of the return value `drift`."""
     node_ids = {node.instance_id: node.id for node in members}
@@ -122,7 +134,7 @@ def advice(paths: Iterable[str]) -> str:
             f"Only a new machine mends {', '.join(hardware)}. To swap them for new ones, set roll_nodes: true, "
             "rollout.max_surge and delete_instances. Or correct the declaration."
         )
-    return HOW_TO_ROLL if "reinstall" in remedies.values() else "Give kubeconfig, and a rerun sets that in place."
+    return HOW_TO_ROLL if remedies.keys() - IN_KUBERNETES else "Give kubeconfig, and a rerun sets that in place."
 
 
 def in_one_line(comparison: Comparison) -> list[str]:

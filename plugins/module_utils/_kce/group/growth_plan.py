@@ -35,7 +35,7 @@ def is_spare(wanted: GroupOptions, held: Holdings, machine: str) -> bool:
 def _is_wiped(wanted: GroupOptions, held: Holdings, machine: str) -> bool:
     """A machine that was kept may have been kept for its data. One that was just bought is installed already."""
     had_a_life = _is_listed(wanted, held, machine) or machine in held.reserve.ready
-    return is_spare(wanted, held, machine) or (wanted["reinstall"] and had_a_life)
+    return is_spare(wanted, held, machine) or machine in held.stale or (wanted["reinstall"] and had_a_life)
 
 
 def state_growth(draft: Draft, wanted: GroupOptions, held: Holdings, moves: Moves, facts: Facts, *, wait: bool) -> None:

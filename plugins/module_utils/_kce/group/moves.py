@@ -40,6 +40,7 @@ class Holdings:
     swapped: frozenset[str] = frozenset()  # machines whose swap has begun, or is done
     taken_back: Sequence[str] = ()  # parked machines that this task lets serve again
     count_is_implied: bool = False
+    stale: frozenset[str] = frozenset()  # pending machines with older software, which a roll installs as they join
     surge: int = 0  # how many members a roll swaps at a time; 0 if it swaps none
 
     def member(self, node: Node) -> Member:

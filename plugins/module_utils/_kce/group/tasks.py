@@ -75,7 +75,7 @@ class Item:
             others.append(GroupKubeDriver(group, group.kube))
         section = (str(group.target),) if in_set else ()
         plan = self.rolling.planned(replace(plan, section=section), held, self.moves)
-        work = Work(plan, NodeDriver(group), (*others, *filter(None, [self.rolling.driver])))
+        work = Work(plan, NodeDriver(group), (*others, *self.rolling.drivers))
         self.work = caring_for_group(work, group)
 
     @property

@@ -10,7 +10,7 @@ from ..._core.schema.options import require
 from ..._core.schema.scalars import Script
 from ..._kube.labels import OWNED_ANNOTATION, ours
 from ..._kube.model import KubeNode
-from ..group.drift import IN_KUBERNETES
+from ..group.drift import IN_KUBERNETES, SECURITY_GROUP, live_settings
 from ..group.fields import GROUP_LABEL, TEMPLATE
 from ..machine.model import machine_target
 from ..node.model import Node
@@ -21,7 +21,6 @@ LOGIN = ("ssh_key_id", "password")
 _CARRIED_OVER = (
     *SOFTWARE,
     "series",
-    "security_group_id",
     "raid",
     "network_interface_mode",
     "bond_name",
@@ -120,6 +119,7 @@ def carried_over(seen: Seen, node: Node) -> Values:
         settings["security_group_ids"] = groups
     by_address = node.name in ("", (seen.host or {}).get("private_ip"))
     settings["node_name_mode"] = "INTERNAL_IP" if by_address else "HOST_NAME"
+    settings[SECURITY_GROUP] = live_settings(node, seen.host or {})[SECURITY_GROUP]  # it may have changed in place
     if seen.kube and OWNED_ANNOTATION in seen.kube.annotations:
         settings |= _as_in_kubernetes(settings, seen.kube)
     return {name: value for name, value in settings.items() if value}

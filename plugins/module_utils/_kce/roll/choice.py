@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ..._core.words import listed
 from ..._nodes.fields import Budget
 from ..._nodes.outdated import Comparison, OutdatedNode
-from ..group.drift import advice
+from ..group.drift import SECURITY_GROUP, advice
 from ..node.model import Node
 
 Due = Sequence[tuple[Node, OutdatedNode]]
@@ -20,6 +20,7 @@ class Choice:
 
     reinstall: list[str] = field(default_factory=list)
     swap: list[str] = field(default_factory=list)
+    regroup: list[str] = field(default_factory=list)  # they get the declared security group, in place
     later: list[str] = field(default_factory=list)  # those beyond max_nodes
 
 
@@ -37,11 +38,15 @@ class Means:
         most = len(ways) if self.budget.max_nodes is None else max(0, self.budget.max_nodes - begun)
         now, later = list(ways)[:most], list(ways)[most:]
         swap = [machine for machine in now if ways[machine] == "swap"]
-        return Choice([machine for machine in now if ways[machine] == "reinstall"], swap, later)
+        ungrouped = {node.instance_id for node, outdated in due if SECURITY_GROUP in outdated.differs}
+        regroup = [machine for machine in now if machine in ungrouped and machine not in swap]
+        return Choice([machine for machine in now if ways[machine] == "reinstall"], swap, regroup, later)
 
     def _way(self, node: Node, outdated: OutdatedNode) -> str:
         """Empty if there is none. No machine is wiped for a label, or if it would be outdated all the same."""
-        if outdated.remedy == "in_place" or node.settings["components"]:
+        if outdated.remedy == "in_place":
+            return "in_place" if SECURITY_GROUP in outdated.differs else ""
+        if node.settings["components"]:
             return ""
         if outdated.remedy == "reinstall" and (self.budget.max_unavailable or node.instance_id in self.own):
             return "reinstall" if self.budget.max_unavailable else ""

@@ -12,6 +12,9 @@ from ..._core.schema.fields import Options
 from ..._kube.steps import NODES
 from ..._nodes.outdated import OutdatedNode
 from ..._nodes.rollout import Roll
+from ..care.model import SECURE
+from ..care.plan import care_step
+from ..group.drift import SECURITY_GROUP
 from ..group.model import nodes_of
 from ..group.plan import READY_TIMEOUT
 from ..group.rollout_plan import checkpoint
@@ -51,6 +54,13 @@ def with_surge(plan: Plan, swapped: Collection[str], outdated: Mapping[str, Outd
         force_only=shrinks or bool(others),
         cause="count is lower than the number of members." if shrinks else plan.cause if others else "",
     )
+
+
+def with_security_group(plan: Plan, security_group: str, machines: list[str]) -> Plan:
+    """Takes the group's own plan."""
+    step = care_step(plan.target, SECURE, {"security_group_ids": [security_group]}, machines)
+    change = ValueChange(SECURITY_GROUP, None, security_group, "takes the machines out of any other security group")
+    return replace(plan, action=plan.action or "update", changes=(*plan.changes, change), steps=(step, *plan.steps))
 
 
 def as_rest_of_roll(group: Target, recovery: Plan) -> Plan:

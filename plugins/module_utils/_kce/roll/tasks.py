@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..._core.engine.driver import Work
+from ..._core.engine.driver import Driver, Work
 from ..._core.engine.plan import Plan
 from ..._core.errors import Problems
 from ..._core.schema.compare import properties
@@ -16,8 +16,9 @@ from ..._nodes.gate import Gate
 from ..._nodes.health import Member
 from ..._nodes.outdated import Comparison, OutdatedNode
 from ..._nodes.rollout import Roll
-from ..group.drift import IN_KUBERNETES, compare_members, in_one_line
-from ..group.driver.kubernetes import GroupKubeDriver
+from ..care.driver import NodeCareDriver
+from ..care.plan import care_of
+from ..group.drift import IN_KUBERNETES, compare_members, in_one_line, other_software
 from ..group.fields import TEMPLATE
 from ..group.model import Group
 from ..group.moves import Holdings, Moves
@@ -28,7 +29,7 @@ from ..repair.recovery_tasks import Recovery
 from ..repair.tasks import prepare_kce2, repair_work
 from .choice import Choice, Due, Means
 from .driver import RollDriver
-from .plan import as_rest_of_roll, plan_reinstalls, with_surge
+from .plan import as_rest_of_roll, plan_reinstalls, with_security_group, with_surge
 
 
 class Rolling:
@@ -36,7 +37,7 @@ class Rolling:
         """`options` are the task's."""
         self.group, self.recovery, self._options = group, recovery, options
         self.choice = Choice()
-        self.driver: RollDriver | None = None
+        self.drivers: list[Driver] = []  # of the steps that it adds to the group's own plan
         self.work: Work | None = None  # of the reinstalls. Swaps are in the group's own
         self._surge = NotedList(group.notes, SURGE)
         self._repairs: dict[str, Work] = {}  # by machine: what its lane is made from
@@ -60,8 +61,10 @@ class Rolling:
         ids = {node.instance_id: node.id for node in held.members}
         group.mending = {ids[each] for each in (*self.choice.reinstall, *self._begun) if each in ids}
         self._swapped = failed | {ids[each] for each in self.choice.swap}
-        if self.choice.reinstall or self._swapped:
+        if self.choice.reinstall or self.choice.regroup or self._swapped:
             group.wanted = {**group.wanted, "wait": True}  # a roll counts on the members that the group adds
+        stale = frozenset(host["id"] for host in held.pending if other_software(group.wanted, host))
+        held = replace(held, stale=stale - held.removed_machines)
         if not self._swapped:
             return held
         # Only its slot keeps a machine from being bought twice. So a rerun must not choose one that a batch has freed.
@@ -89,26 +92,48 @@ class Rolling:
         if not recovery.rolls:
             comparison = compare_members(group.wanted, staying, held.machines)
             return replace(plan, notes=(*plan.notes, *in_one_line(comparison)))
+        self._refuse_outdated_joins(plan, held)
         comparison = compare_members(group.wanted, held.members, held.machines)
         outdated = {node.instance_id: node for node in comparison.outdated}
         for work in recovery.last:
             work.plan = replace(as_rest_of_roll(group.target, work.plan), section=plan.section)
-        taking = [each for each in self.choice.reinstall if each not in moves.lost]
         self._begun -= set(moves.lost)
+        taking, regroup, later = (
+            [machine for machine in chosen if machine not in moves.lost]
+            for chosen in (self.choice.reinstall, self.choice.regroup, self.choice.later)
+        )
         new = self._brought_earlier(staying).difference(outdated)
-        if taking or new or self._swapped:
-            self.driver = RollDriver(group, recovery.journal, self._surge, self._gate(held, outdated), new)
-        if self.driver and (taking or not self._swapped):
-            self.work = self._reinstalls(self.driver, taking, outdated, moves)
+        driver = RollDriver(group, recovery.journal, self._surge, self._gate(held, outdated), new)
+        if taking or (new and not self._swapped):
+            self.work = self._reinstalls(driver, taking, outdated, moves)
             self.work.plan = replace(self.work.plan, section=plan.section)
-        if self.driver and self._swapped:
-            self.driver.count = str(self._size)
+        if self._swapped:
+            driver.count = str(self._size)
             swapped = [node.instance_id or node.id for node in moves.remove if node.id in self._swapped]
-            shrinks = len(moves.remove) - moves.added > len(self._extra)
-            plan = with_surge(plan, swapped, outdated, shrinks=shrinks)
-        later = [outdated[each] for each in self.choice.later if each not in moves.lost]
+            plan = with_surge(plan, swapped, outdated, shrinks=len(moves.remove) - moves.added > len(self._extra))
+            self.drivers.append(driver)
+        if regroup:
+            plan, site = with_security_group(plan, group.wanted["security_group_id"], regroup), group.site
+            care = NodeCareDriver(
+                site.api, care_of(group.target), site.projects, group.kube, group.look, [*group.older]
+            )
+            self.drivers.append(care)
         canary = f"rollout.max_nodes leaves {n_nodes(len(later))} for a later run."
-        return replace(plan, notes=(*plan.notes, *Comparison(later, comparison.unknown).notes(canary)))
+        line = Comparison([outdated[machine] for machine in later], comparison.unknown).notes(canary)
+        return replace(
+            plan, notes=(*plan.notes, *line), consented=(*plan.consented, *held.stale.intersection(moves.join))
+        )
+
+    def _refuse_outdated_joins(self, plan: Plan, held: Holdings) -> None:
+        """roll_nodes is consent to wipe members. A machine that is not one yet may hold anything."""
+        problems = Problems()
+        for fate in (each for each in plan.fates if each.kind == "added" and each.machine):
+            if options := other_software(self.group.wanted, held.machines.get(fate.machine, {})):
+                problems.add(
+                    f"{plan.target}: {fate} would join outdated in {', '.join(options)}. "
+                    "Set reinstall: true to wipe it as it joins, or join it without roll_nodes."
+                )
+        problems.refuse()
 
     def _brought_earlier(self, staying: Sequence[Node]) -> set[str]:
         """The machines that have yet to pass the gate. Of a surge, only the newest can be among them."""
@@ -135,9 +160,8 @@ class Rolling:
         )
         repairs = {machine: work.plan for machine, work in self._repairs.items()}
         plan = plan_reinstalls(group.target, group.wanted | {"wait": True}, roll, repairs, outdated)
-        in_kubernetes = [GroupKubeDriver(group, group.kube)] if group.kube else []
         of_machines = [each for work in self._repairs.values() for each in (work.driver, *work.others)]
-        return Work(plan, driver, (*in_kubernetes, *of_machines))
+        return Work(plan, driver, tuple(of_machines))
 
     def _gate(self, held: Holdings, outdated: dict[str, OutdatedNode]) -> Gate:
         """A roll undoes another if what is outdated came by a roll, or after a member that is in step."""
@@ -167,7 +191,7 @@ class Rolling:
         group, choice = self.group, self.choice
         excused = {*choice.later, *(node.instance_id for node in group.going)}
         if group.run.check_mode:
-            excused |= {*choice.reinstall, *self._begun}
+            excused |= {*choice.reinstall, *choice.regroup, *self._begun}
         elif group.run.wrote_at is not None:
             group.look()
             group.look_at_machines()

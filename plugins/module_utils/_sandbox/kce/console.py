@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..tampering import first
 from ..world import Json
-from .cloud import Kingsoft
+from .cloud import Kingsoft, set_security_groups
 from .hardware import GPUS
 
 
@@ -41,3 +41,4 @@ def act_in_console(cloud: Kingsoft, change: Json) -> None:
     node["Status"] = {"Phase": "Running", "Message": ""}
     cloud.nodes[node["KceNodeId"]] = node
     host.update(HostStatus="Running", ClusterId=cluster_id)
+    set_security_groups(host, [basic["SecurityGroupID"]])
