@@ -101,3 +101,15 @@ def test_a_roll_stops_at_the_machine_that_fails_and_goes_on_once_it_is_mended(cl
     first, second = cloud.kingsoft.reinstalled
     assert machines_tested(cloud) == [first, first, first, second]
     cloud.ok(NODES, roll)
+
+
+def test_a_spare_that_fails_is_swapped_for_the_next(cloud):
+    cloud.tamper(epc_host="old", model="GPU-I", joins="demo")
+    cloud.tamper(epc_host="bad", model="GPU-I", machine_faults=["gpu_errors"])
+    cloud.tamper(epc_host="good", model="GPU-I")
+    group = GROUP | {"count": 1, "instance_ids": ["old"], "spares": ["bad", "good"], "charge_type": "monthly"}
+    swap = {"cluster": "demo", "node_groups": [group], "drain": False}
+    cloud.failed("kce_epc_node_swap", swap, nodes=["old"], saying="failed the burn-in test: bad")
+    cloud.changed("kce_epc_node_swap", swap, nodes=["old", "bad"])
+    assert ([node["InstanceId"] for node in cloud.kingsoft.nodes.values()], cloud.kingsoft.bought) == (["good"], [])
+    cloud.ok(NODES, group)

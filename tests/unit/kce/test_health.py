@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -118,8 +119,8 @@ def test_sensors_are_read_only_when_asked_for(cloud, machines):
     cloud.tamper(epc_host=machines[0], machine_faults=["hardware_alarm"])
     assert "DescribePhysicalMonitor" not in [call.action for call in cloud.ok(HEALTH, cluster="demo").calls]
     result = cloud.ok(HEALTH, cluster="demo", sensors=True)
-    assert problems(result) == {machines[0]: ["hardware_alarm", "hardware_alarm"]}
-    assert "sensor (DIMM A3)" in result["machines"][0]["problems"][1]["detail"]
+    assert problems(result) == {machines[0]: ["hardware_alarm"]}
+    assert "sensor (DIMM A3)" in result["machines"][0]["problems"][0]["detail"]
 
 
 def test_a_subscription_that_ends_within_thirty_days_is_found_unless_it_renews(cloud, machines):
@@ -158,6 +159,23 @@ def test_a_locked_machine_is_found_until_it_is_paid_for(cloud, machines):
     assert "machine_locked" in [each["kind"] for each in findings(cloud)]
     cloud.tamper(epc_host=machines[0], expires_in_days=365)
     assert findings(cloud) == []
+
+
+def test_a_trial_or_a_set_release_is_an_end_that_no_renewal_mends(cloud, machines):
+    for machine in machines[:2]:
+        cloud.tamper(epc_host=machine, expires_in_days=5, auto_renew=True)
+    cloud.tamper(epc_host=machines[0], fields={"ChargeType": "Trial"})
+    cloud.tamper(epc_host=machines[1], fields={"AutoDeleteTime": cloud.kingsoft.hosts[machines[1]]["ServiceEndTime"]})
+    assert [(each["kind"], each["command"]) for each in findings(cloud)] == [("expires_soon", "")] * 2
+
+
+def test_the_fleet_and_the_status_name_the_same_machines(cloud, machines):
+    cloud.tamper(epc_host=machines[0], expires_in_days=5, machine_faults=["gpu_missing"])
+    kinds = {each["kind"] for each in cloud.run("kce_status_info", cluster="demo")["findings"]}
+    assert kinds == {"expires_soon", "gpu_missing", "not_checked"}
+    cloud.run("fleet", clusters=[{"host": "metal", "role": "epc", "options": DECLARED}], report="report", check=True)
+    (cluster,) = json.loads(Path("report/report.json").read_text())["clusters"]
+    assert (cluster["status"], {each["kind"] for each in cluster["findings"]}) == ("drifted", kinds)
 
 
 def test_what_is_asked_for_in_vain_is_not_healthy(cloud, machines):

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from ..._core.documents import Document, as_documents, as_int, text_at
 from ..._core.errors import CloudError, Failure
 from ..._core.schema.fields import Values
-from ..._core.words import counted, one_line
+from ..._core.words import counted, listed, one_line
 from ..._kube.api import KubeApi
 from ..._kube.gpus import GPU, missing_gpus
 from ..client.api import KceApi, reason_of
@@ -42,6 +42,7 @@ UNWELL = {
 }
 SENSORS = ("CPUInfo", "MemoryInfo", "DiskInfo", "FanInfo", "PowerInfo")
 UNKNOWN = "not_checked"
+MOST_DETAILS = 10
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class Health:
-    problems: list[Problem]
+    problems: list[Problem]  # one for each machine and kind
     gaps: list[Gap]
 
 
@@ -83,7 +84,8 @@ class Examination:
             "hardware alarms": self._alarms,
             **({"sensors": self._sensors} if sensors else {}),
         }
-        problems, gaps = [], []
+        details: dict[tuple[str, str], list[str]] = {}
+        gaps = []
         for part, find in parts.items() if self.machines else ():
             found: list[Problem] = []
             try:
@@ -95,9 +97,9 @@ class Examination:
                 if each.kind == UNKNOWN:
                     unjudged.setdefault(one_line(each.detail), []).append(each.machine)
                 else:
-                    problems.append(Problem(each.machine, each.kind, one_line(each.detail)))
+                    details.setdefault((each.machine, each.kind), []).append(one_line(each.detail))
             gaps += [Gap(part, reason, machines) for reason, machines in unjudged.items()]
-        return Health(problems, gaps)
+        return Health([Problem(*key, listed(each, MOST_DETAILS)) for key, each in details.items()], gaps)
 
     def _subscriptions(self) -> Iterator[Problem]:
         ending, soon = {}, now(self.api) + NOTICE
@@ -156,7 +158,7 @@ class Examination:
                     counts[machine, code] += 1
                     messages[machine, code] = text_at(event, "EventMsg")[:200] or "no message"
             for (machine, code), count in counts.items():
-                detail = f"had {name} {code} {counted(count, 'time')} within a day ({messages[machine, code]})"
+                detail = f"had {counted(count, 'event')} of {name} {code} within a day ({messages[machine, code]})"
                 if (name, code) != ("Xid", FELL_OFF_THE_BUS):
                     yield Problem(machine, "gpu_errors", detail)
                 elif not self._offers_all_gpus(machine):

@@ -52,36 +52,29 @@ def machine_findings(site: Site) -> Iterator[Finding]:
     held = site.machines().by_id if nodes or site.reserves else {}
     machines = {key: held[key] for key in (*nodes, *site.reserves) if key in held}
     health = Examination(site.api, machines, nodes, site.kube).result()
-    by_machine: dict[str, list[Problem]] = {}
     for problem in health.problems:
-        by_machine.setdefault(problem.machine, []).append(problem)
-    for key, problems in by_machine.items():
-        yield from _findings(site, machines[key], nodes.get(key), problems)
+        # A parked machine is known to be broken, and a spare is judged as it joins.
+        if problem.machine in nodes or problem.kind in OF_PAYMENT:
+            yield _finding(site, machines[problem.machine], nodes.get(problem.machine), problem)
     for gap in (*_unlisted([key for key in nodes if key not in held]), *health.gaps):
         yield not_checked(_about(gap), gap.reason)
 
 
-def _findings(site: Site, machine: Values, node: Node | None, problems: list[Problem]) -> Iterator[Finding]:
-    key = machine["id"]
+def _finding(site: Site, machine: Values, node: Node | None, problem: Problem) -> Finding:
+    key, what = machine["id"], f"it {problem.detail}."
     subject = f"machine {key} ({machine_label(machine, node.name if node else '')})"
-    details = {each.kind: each.detail for each in problems if each.kind in OF_PAYMENT}
-    if "machine_locked" in details:
+    if problem.kind == "machine_locked":
         remedy = "Renew it or pay the arrears in Kingsoft's console, before it is released. No API call does that."
-        yield Finding("machine_locked", subject, f"it {details['machine_locked']}. {remedy}")
-    if "expires_soon" in details and is_subscribed(machine) and not machine["auto_release"]:
-        remedy = "Set auto_renew: true on its group, or use the command."
-        command = advice.module("kce_epc_host", instance_ids=key, auto_renew="true", region=site.api.region)
-        yield Finding("expires_soon", subject, f"it {details['expires_soon']}. {remedy}", command)
-    elif "expires_soon" in details:
-        yield Finding("expires_soon", subject, f"it {details['expires_soon']}. To keep it, change that in the console.")
-    if node is None:  # a parked machine is known to be broken, and a spare is judged as it joins
-        return
-    remedy = f"To swap it for a spare, run the playbook cncloud.k8s.epc_swap with -e epc_swap_nodes={key}."
-    faults = [each for each in problems if each.kind not in OF_PAYMENT]
-    if missing := [each.detail for each in faults if each.kind == "gpu_missing"]:
-        yield Finding("gpu_missing", subject, f"it {', and '.join(missing)}. {remedy}")
-    if others := [each.detail for each in faults if each.kind != "gpu_missing"]:
-        yield Finding("hardware_alarm", subject, f"it {listed(others, MOST_NAMED)}. {remedy}")
+        return Finding("machine_locked", subject, f"{what} {remedy}")
+    if problem.kind != "expires_soon":
+        remedy = f"To swap it for a spare, run the playbook cncloud.k8s.epc_swap with -e epc_swap_nodes={key}."
+        return Finding(
+            "gpu_missing" if problem.kind == "gpu_missing" else "hardware_alarm", subject, f"{what} {remedy}"
+        )
+    if machine["auto_release"] or not is_subscribed(machine):
+        return Finding("expires_soon", subject, f"{what} To keep it, change that in Kingsoft's console.")
+    command = advice.module("kce_epc_host", instance_ids=key, auto_renew="true", region=site.api.region)
+    return Finding("expires_soon", subject, f"{what} Set auto_renew: true on its group, or use the command.", command)
 
 
 def _selected(site: Site | None, api: KceApi, options: KceEpcHealthInfoOptions) -> tuple[list[str], dict[str, Values]]:
