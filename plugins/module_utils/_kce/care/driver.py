@@ -181,6 +181,7 @@ class NodeCareDriver(CareDriver):
             state = "Their nodes stay cordoned." if self.kube else "Their nodes take pods, as no kubeconfig is given."
             raise TaskFailed(
                 f"these machines failed the burn-in test: {listed(failed)}. {state} A rerun tests them again. "
-                "kce_epc_health_info may say what is wrong, and the playbook epc_swap puts spares in their place."
+                "kce_epc_health_info may say what is wrong, and the playbook epc_swap puts spares in their place. "
+                "After a swap that stopped here, name the old members too."
             )
         return []

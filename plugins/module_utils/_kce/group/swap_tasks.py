@@ -36,8 +36,11 @@ class Swap(Item):
     def prepare(self, *, in_set: bool) -> Job[None]:
         """To name a node is consent to its swap, and to no other change of size."""
         yield from super().prepare(in_set=in_set)
-        moves = self.moves
-        unasked = [node.instance_id or node.id for node in moves.remove[moves.replaced :]]
+        group, moves = self.group, self.moves
+        # A successor that failed is named together with the member that it was to replace, so both go for one.
+        named = {*group.wanted["replace"], *(node.id for node in group.named_for_swap.values())}
+        beyond = moves.remove[moves.replaced :]
+        unasked = [node.instance_id or node.id for node in beyond if not named & {node.id, node.instance_id}]
         surplus = counted(moves.bought - moves.replaced, "further machine")
         if unasked or moves.bought > moves.replaced:
             raise Refused(
