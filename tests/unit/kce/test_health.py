@@ -196,3 +196,12 @@ def test_a_thousand_machines_are_checked_with_a_few_calls_for_each_page(new_rig)
     # A listing of several pages is read twice.
     pages = {"DescribeEpcs": 10, "DescribeInspections": 10, "QueryInstances": 20}
     assert Counter(call.action for call in result.calls) == pages | {"DescribeXidDetails": 2, "DescribeRoceEvent": 1}
+
+
+def test_a_drift_check_of_a_thousand_members_makes_no_call_for_a_single_one(new_rig):
+    rig, group = new_rig(), GROUP | {"count": 1000, "auto_renew": True, "delete_protection": True}
+    rig.changed("kce_epc_nodes", GROUP, count=1000)
+    result = rig.changed(SET, cluster="demo", groups=[group | {"security_group_ids": ["sg-1"]}], check=True)
+    calls = Counter(call.action for call in result.calls)
+    assert (calls["QueryInstances"], sum(calls[action] for action in READS)) == (20, 4)
+    assert calls.total() < 100
