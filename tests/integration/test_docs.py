@@ -11,6 +11,7 @@ from support.shell import play, run
 
 README, TRANSLATION = ROOT / "README.md", ROOT / "README.zh-CN.md"
 PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
+BARE_METAL = ROOT / "docs/bare-metal.md"
 READERS = [module for module in MODULES if module.endswith(("_info", "_doctor"))]
 CHANGED = re.compile(r"changed=[1-9]|\| CHANGED")
 NOT_RERUN = re.compile(r"--check|plan_out=|# .* on every run")
@@ -34,26 +35,47 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=name_of)
-def test_a_pages_commands_succeed_with_no_warning_and_change_nothing_twice(prod, server, page):
+def run_page(page, before_each=""):
     """A YAML block is saved under the name in its first line. A `bash` block needs an account or installs things."""
-    for name in ("host-1", "host-2"):
-        prod.kingsoft.hosts[name] = prod.kingsoft.new_host(name, {}) | {"HostId": name}
-    Path("demo.kubeconfig").write_text(yaml.safe_dump(server.kubeconfigs["demo"]))
     for block in blocks(page, "yaml"):
         Path(block.partition("\n")[0].removeprefix("# ")).write_text(block, encoding="utf-8")
-    sourced = ""
+    sourced, outputs = "", []
     for command in commands(page):
         if command.startswith(". "):
             sourced += f"{command}\n"
             continue
-        output = run("sh", "-e", "-c", sourced + command)
+        output = run("sh", "-e", "-c", sourced + before_each + command)
         assert not re.search(r"declared state\] \*+\n(  Waiting.*\n)*skipping", output), command
         if CHANGED.search(output) and not NOT_RERUN.search(command):
-            rerun = run("sh", "-e", "-c", sourced + command)
+            rerun = run("sh", "-e", "-c", sourced + before_each + command)
             assert not CHANGED.search(rerun), f"{command}\n{rerun}"
             output += rerun
         assert not WARNING.findall(output), command
+        outputs.append((command, output))
+    return outputs
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) and page != BARE_METAL], ids=name_of)
+def test_a_pages_commands_succeed_with_no_warning_and_change_nothing_twice(prod, server, page):
+    for name in ("host-1", "host-2"):
+        prod.kingsoft.hosts[name] = prod.kingsoft.new_host(name, {}) | {"HostId": name}
+    Path("demo.kubeconfig").write_text(yaml.safe_dump(server.kubeconfigs["demo"]))
+    run_page(page)
+
+
+def test_the_story_of_adopted_bare_metal_holds_with_a_new_state_folder_at_each_step(cloud):
+    outputs = run_page(BARE_METAL, 'export CNCLOUD_STATE_DIR="$(mktemp -d "$PWD/state-XXXXXX")"\n')
+    told = {
+        "k8s.status": "gpu-3.* will not renew",
+        "kce_epc_health_info": "gpu-5.*gpu_missing",
+        "epc_swap_nodes=gpu-5": r"(?s)gpu-9 \S+ \S+: a spare.*gpu-5 \S+ \S+: parked",
+        "epc_roll ": "wipes 8 nodes",
+        "epc_swap_nodes=gpu-1": r"gpu-5 \S+ \S+: a spare",
+    }
+    for words, pattern in told.items():
+        (output,) = (output for command, output in outputs if words in command)
+        assert re.search(pattern, output), output
+    assert not [command for command, output in outputs if re.search(r"Step.*: buy ", output)]
 
 
 def test_the_translated_readme_has_the_same_examples_and_links():

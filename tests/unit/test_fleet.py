@@ -214,6 +214,14 @@ def test_a_groups_machine_outside_the_cluster_is_found_and_spares_are_only_liste
     assert {each["id"] for each in report["machines_outside_clusters"]} == {kept, *cloud.kingsoft.joinable}
 
 
+def test_a_machine_that_is_parked_or_a_spare_is_outside_on_purpose(cloud):
+    cloud.changed("kce_epc_nodes", BUY, count=3)
+    keep = {"force": True, "delete_instances": False, "drain": False}
+    left = cloud.changed("kce_epc_nodes", BUY, keep, count=1, replace=cloud.kingsoft.bought[:1])
+    spares = sorted({*left["retained_instance_ids"]} - {*left["parked_instance_ids"]})
+    assert (len(spares), findings(check(cloud, metal(count=1, spares=spares)))) == (1, [])
+
+
 def test_a_surplus_machine_that_was_bought_through_epc_is_found(cloud):
     cloud.cut_off("kce_epc_nodes", BUY, THROUGH_EPC, count=1, after=1, only_writes=True)
     cloud.wait(3600)

@@ -18,8 +18,9 @@ def loose_machines(outcomes: Sequence[Outcome]) -> list[Machine]:
 
 def blame_groups(outcomes: Sequence[Outcome], machines: Sequence[Machine]) -> None:
     """A machine that is named after a group was probably bought for it. Others may be spares, and are only listed."""
+    reserved = {machine for outcome in outcomes for machine in outcome.reserved}
     for outcome in outcomes:
-        near = [each for each in machines if each.region == outcome.region]
+        near = [each for each in machines if each.region == outcome.region and each.id not in reserved]
         for subject, its_own in outcome.machine_names.items():
             if ids := [each.id for each in near if its_own.fullmatch(each.name or "")]:
                 detail = f"you go on paying for machines that bear its name and are in no cluster: {listed(ids)}."

@@ -113,6 +113,7 @@ class Survey:
     # What only one host may declare: its name in words, and whatever else tells it from others of that name.
     declares: list[tuple[str, object]] = field(default_factory=list)
     members: set[str] = field(default_factory=set)  # the IDs of the declared machines
+    reserved: set[str] = field(default_factory=set)  # spares and parked machines, which are outside on purpose
     machine_names: dict[str, re.Pattern[str]] = field(default_factory=dict)  # of what each subject buys
     findings: list[Finding] = field(default_factory=list)
     machines: list[Machine] = field(default_factory=list)  # those of the whole account that are in no cluster

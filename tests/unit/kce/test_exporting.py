@@ -61,11 +61,16 @@ def test_a_kubeconfig_gives_the_labels_that_were_changed_after_the_join(cloud, s
 
 DISK = {"file_system": "XFS", "mount_target": "/data", "suffix": "NaturalNumber"}
 ROCE = {"roce_network": True, "roce_cluster": "roce-1", "data_disks": [DISK], "node_name_mode": "HOST_NAME"}
+ROCE |= {"raid": "Jbod", "nvme_disks": [DISK | {"mount_target": "/ssd"}], "security_group_ids": ["sg-1", "sg-2"]}
 
 
 @pytest.mark.parametrize(
     "declared",
-    [BUY, BUY | {"instance_type": "GROUP-GPU-I", "preflight": "off"}, without(BUY_THROUGH_EPC, "system_disk") | ROCE],
+    [
+        BUY,
+        BUY | {"instance_type": "GROUP-GPU-I", "preflight": "off"},
+        without(BUY_THROUGH_EPC, "system_disk", "security_group_id") | ROCE,
+    ],
 )
 def test_a_group_that_was_bought_comes_out_as_it_was_declared(cloud, declared):
     cloud.changed(NODES, declared, count=2)

@@ -17,7 +17,7 @@ from ..._kube.labels import ours
 from ..._kube.model import KubeNode
 from ..node.model import Node
 from .drift import live_settings
-from .fields import TEMPLATE
+from .fields import EPC_ONLY_RAID, TEMPLATE
 from .rules import way_of_buying
 from .slots import bought_for, group_mark, mark_and_slot
 
@@ -62,6 +62,9 @@ def found(node: Node, machine: Values, kube: KubeNode | None, project: str) -> F
         if any(part.required and part.name not in block for block in blocks for part in field.kind.fields):
             del options[field.name]
             left_out.append(field.name)
+    if len(security_groups := sorted(machine.get("security_group_ids", []))) > 1:
+        options.pop("security_group_id", None)
+        options["security_group_ids"] = security_groups
     return Found(node, machine, options, left_out)
 
 
@@ -125,7 +128,7 @@ def _shared(members: Sequence[Found]) -> tuple[Values, list[str]]:
     every = [each.options for each in members if not each.node.busy] or [each.options for each in members]
     options: Values = {}
     differing = []
-    for name in (field.name for field in TEMPLATE if any(field.name in each for each in every)):
+    for name in dict.fromkeys(name for each in every for name in each):
         values = [each.get(name) for each in every]
         if all(value == values[0] for value in values):
             options[name] = values[0]
@@ -145,7 +148,7 @@ def _can_order(options: Values, way: str) -> bool:
 
 def _choose_way_of_buying(options: Values, has_slots: bool) -> Iterator[str]:
     special = [name for name, value in options.items() if not _can_order({name: value}, "kce")]
-    if not (special or has_slots):
+    if not (special or has_slots or options.get("raid") in EPC_ONLY_RAID):
         return
     if _can_order(options, "epc"):
         options["buy_with"] = "epc"

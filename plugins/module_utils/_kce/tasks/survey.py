@@ -45,6 +45,8 @@ def _identify(run: Run, options: Options, survey: Survey) -> None:
         return
     survey.cluster_ids = [cluster_id]
     survey.members = {node["instance_id"] for group in groups for node in group["nodes"]}
+    survey.reserved = {machine for group in groups for machine in group["parked_instance_ids"]}
+    survey.reserved.update(machine for wanted in options["groups"] for machine in wanted.get("spares", []))
     instance_names = {each.get("name"): each.get("instance_name") for each in options["groups"]}
     for name in (group["name"] for group in groups if group["name"]):
         survey.declares.append((f"group {name} of cluster {cluster_id}", None))
