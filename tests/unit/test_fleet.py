@@ -142,6 +142,8 @@ def test_an_unfinished_replacement_is_found_although_the_role_refuses(shop):
 
 def test_bare_metal_with_another_image_is_found(training):
     assert findings(check(training, metal(image_id="img-2"))) == [("bare_metal_drift", "group train")]
+    rolling = check(training, metal(image_id="img-2", roll_nodes=True, drain=False))
+    assert (findings(rolling), rolling["totals"]["drifted"]) == ([], 1)  # as a pending change
 
 
 def test_a_bare_metal_group_that_is_no_longer_declared_is_found(training):

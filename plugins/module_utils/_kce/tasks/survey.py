@@ -58,8 +58,8 @@ def _inspect(run: Run, options: Options, survey: Survey, whole_account: bool) ->
     for cluster_id in survey.cluster_ids:
         site, nodes = _site(run, options, cluster_id), NodeIndex(list_nodes(run.api, cluster_id))
         survey.findings += [*findings_of(site), *_undeclared_nodes(nodes, declared, survey.members)]
-        for group in run.result["groups"]:
-            survey.findings += _of_group(site, group)
+        for wanted, group in zip(options["groups"], run.result["groups"], strict=True):
+            survey.findings += _of_group(site, group, rolls=wanted.get("roll_nodes", options.get("roll_nodes", False)))
             if name := group["name"]:
                 survey.findings += _open_orders(site, name, declared.get(name, {}), nodes.by_group.get(name, []))
     if whole_account:
@@ -91,10 +91,12 @@ def _converge_and_probe(run: Run, options: KceEpcNodeSetOptions) -> None:
     run.result["findings"] = [asdict(each) for each in worst_first(found)]
 
 
-def _of_group(site: Site, group: Document) -> Iterator[Finding]:
+def _of_group(site: Site, group: Document, *, rolls: bool) -> Iterator[Finding]:
     subject = f"group {group['name']}" if group["name"] else "your own machines"
     differing = dict.fromkeys(option for node in group["outdated_nodes"] for option in node["differs"])
-    for finding in outdated.findings(subject, group, advice(differing)):
+    pending = rolls and site.run.check_mode and group["changed"]  # the plan has them already
+    how = "A later run rolls them." if rolls else advice(differing)
+    for finding in () if pending else outdated.findings(subject, group, how):
         yield replace(finding, kind="bare_metal_drift")  # its name on this cloud
     yield from unhealthy(site, subject, [node for node in group["nodes"] if node["status"] != "Running"])
 
