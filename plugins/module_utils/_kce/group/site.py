@@ -95,6 +95,10 @@ class Site:
     def notes(self) -> list[str]:
         return self._once_a_round("notes", lambda: self.api.tag_values(self.notes_key))
 
+    def hosts(self, instance_ids: Sequence[str]) -> dict[str, Values]:
+        """For the many drivers of one task, which all ask about the same machines."""
+        return self._once_a_round(" ".join(instance_ids), lambda: hosts_by_id(self.api, instance_ids, self.projects))
+
     def held(self, instance_ids: Sequence[str]) -> dict[str, Values]:
         """Those of some machines that are paid for."""
         found = hosts_by_id(self.api, instance_ids, self.projects)

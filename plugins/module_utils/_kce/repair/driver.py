@@ -14,6 +14,7 @@ from ..._core.engine.jobs import InProgress, Job
 from ..._core.engine.plan import Plan, Step, Target
 from ..._core.engine.run import Run
 from ..._core.errors import Failure, NoAnswer, TaskFailed
+from ..._core.schema.fields import Values
 from ..._kube.api import KubeApi
 from ..._kube.drain import back_in_service
 from ..._kube.driver import KubeDriver
@@ -62,6 +63,10 @@ class RepairDriver(MachineDriver):
     def appraise(self, works: Sequence[Work], *, prices: bool, checks: bool) -> Appraisal:
         """The same machines come back, so the bill stays as it is."""
         return appraise_installs(self.api, works if checks else (), Appraisal())
+
+    def look(self) -> Values | None:
+        self.seen = self.journal.site.hosts(self._peers).get(self.machine)
+        return self.seen
 
     def node(self) -> Node | None:
         self.seen_node = self.journal.site.nodes().by_machine.get(self.machine)
