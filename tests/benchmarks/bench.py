@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ansible.release import __version__ as core_version
 from benchmarks.harness import Work, build, fresh_clouds, in_turns, measure, playbook, pools, sandbox
+from benchmarks.rolls import rolls
 
 from support.samples import BUY, CLUSTER
 from support.shell import FOREIGN_VARIABLES, role, task
@@ -114,7 +115,7 @@ def inventories():
         measure(Work(f"Inventory `{cloud}`, 1,000 nodes", command, "ansible_host"))
 
 
-PARTS = {part.__name__: part for part in (checks, outdated_nodes, kubeconfig, pool_tasks, inventories)}
+PARTS = {part.__name__: part for part in (checks, outdated_nodes, kubeconfig, pool_tasks, inventories, rolls)}
 
 
 def main():

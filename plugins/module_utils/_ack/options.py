@@ -464,6 +464,14 @@ class PoolSettings(TypedDict, total=False):
     purge_tags: bool
 
 
+class PoolRollout(TypedDict, total=False):
+    max_surge: dict[str, Any]
+    max_unavailable: dict[str, Any]
+    soak: int
+    max_nodes: int
+    health_urls: list[str]
+
+
 class PoolOptions(PoolSettings, total=False):
     cluster: str
     name: str
@@ -472,6 +480,8 @@ class PoolOptions(PoolSettings, total=False):
     update_nodes: bool
     update_password: str
     resend: list[str]
+    roll_nodes: bool
+    rollout: PoolRollout
     state: str
     force: bool
     wait: bool
@@ -588,6 +598,8 @@ class AckNodePoolSetOptions(Connection, PlanOptions, total=False):
     cluster: str
     pools: list[PoolOptions]
     purge: bool
+    roll_nodes: bool
+    rollout: PoolRollout
     concurrency: int
     state: str
     force: bool
@@ -660,6 +672,8 @@ class AckStackOptions(Connection, PlanOptions, total=False):
     template: str
     template_parameters: dict[str, Any]
     purge_node_pools: bool
+    roll_nodes: bool
+    rollout: PoolRollout
     concurrency: int
     state: str
     force: bool

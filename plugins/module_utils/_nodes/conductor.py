@@ -18,6 +18,7 @@ from .rollout import Move, Roll, purchase
 
 # A new node that takes this much longer than the slowest before it is probably broken, so the roll waits for it.
 OVERDUE_FACTOR, OVERDUE_SECONDS = 3, 60
+RECENT_NODES = 20
 
 
 class Conductor:
@@ -34,7 +35,7 @@ class Conductor:
         self._old: set[str] = set()
         self._failures: list[Failure] = []
         self._down_since: dict[str, float] = {}  # of new members
-        self._slowest = 0.0
+        self._took: dict[str, float] = {}  # by new member: for how long it was down at first
         self._stalled = Stopwatch(run)
         self._progress = Progress(run, lanes.subject, len(self.roll.taking))
 
@@ -115,17 +116,23 @@ class Conductor:
     def _overdue(self, members: Sequence[Member]) -> str:
         """Keeps the time of each new node that is down. Gives the one that the roll must not run ahead of."""
         now, down = self.run.clock.now(), {each.id: each for each in members if each.down and each.id not in self.queue}
-        arrived = [self._down_since.get(each.id, now) for each in members if each.id not in down]
-        self._slowest = max([self._slowest, *(now - since for since in arrived)])
+        for name in (each.id for each in members if each.id in self.new and not each.down):
+            if name not in self.roll.new:
+                self._took.setdefault(name, now - self._down_since.get(name, now))
         watched = (name for name, member in down.items() if member.arriving or name in self.new)
         self._down_since = {name: self._down_since.get(name, now) for name in watched}
-        name = min(self._down_since, key=self._down_since.__getitem__, default=None)
-        if name is None:
+        if not self._down_since:
             return ""
+        name = min(self._down_since, key=self._down_since.__getitem__)
         waited, which = now - self._down_since[name], f"the new node {down[name]}, which is {down[name].down}"
         if waited > self.lanes.timeout:
             raise Failure(f"gave up after {self.lanes.timeout:g} s waiting for {which}.")
-        return which if waited > OVERDUE_FACTOR * self._slowest + OVERDUE_SECONDS else ""
+        return which if waited > OVERDUE_FACTOR * max(self._took.values(), default=0) + OVERDUE_SECONDS else ""
+
+    def unevenness(self) -> float:
+        """By how many seconds the latest new nodes differ in coming up, those that are still down among them."""
+        took = list(self._took.values())[-RECENT_NODES:] or [0.0]
+        return max([*took, *(self.run.clock.now() - since for since in self._down_since.values())]) - min(took)
 
     def _done(self) -> int:
         left = self.untouched if self._failures else self.untouched & self.queue

@@ -126,7 +126,7 @@ class Roll:
         that has gone, one more may be bought.
         """
         others = [member for member in members if member.id not in leaving]
-        waiting = in_order(others, queue)
+        waiting = in_order(others, queue, refilled=not self.returns)
         lacking = self.size - (len(others) - len(waiting))
         grow = 0 if self.returns else min(lacking, self.size + self.max_surge - len(others) - len(leaving))
         # A node that is down costs no room, and yet it waits for its successor like any other.
@@ -191,9 +191,16 @@ def next_batch(members: Sequence[Member], queue: Sequence[str], pace: Pace, size
     return [*(each for each in queue if each in down), *healthy][: pace.batch_size]
 
 
-def in_order(members: Sequence[Member], among: Collection[str]) -> list[str]:
-    """Those that are down, and then always the cheapest of the zone that has the most in service."""
+def in_order(members: Sequence[Member], among: Collection[str], *, refilled: bool = False) -> list[str]:
+    """Those that are down, and then always the cheapest of the zone that has the most in service.
+
+    If the set is `refilled`, it is the zone with the fewest that stay. A cloud that balances zones puts each successor
+    where a node has just gone, so a zone that is ahead must keep its old nodes until the end.
+    """
     chosen, left_in = set(among), Counter(member.zone for member in members if not member.down)
+    if refilled:
+        left_in.clear()
+        left_in.subtract(member.zone for member in members if member.id not in chosen)
     rank: dict[str, tuple[bool, int]] = {}
     for member in sorted((each for each in members if each.id in chosen), key=lambda each: each.cost):
         if member.down:

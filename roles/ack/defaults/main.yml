@@ -10,6 +10,8 @@ ack_template_parameters:
 ack_state: present
 ack_purge_node_pools: false
 ack_force: false
+ack_roll_nodes:
+ack_rollout:
 ack_concurrency:
 ack_wait_timeout:
 ack_region:

@@ -49,6 +49,15 @@ argument_specs:
           taint, or purge with an empty list. True or false.
         type: raw
         default: false
+      ack_roll_nodes:
+        description: Whether to bring every outdated node to the declaration, in the same
+          plan. This is consent to drain those nodes, and to reinstall or replace them. V(false)
+          when omitted. A pool may state its own. True or false.
+        type: raw
+      ack_rollout:
+        description: The pace of C(roll_nodes), and what must hold before the next node goes.
+          A pool may state its own. A dictionary.
+        type: raw
       ack_concurrency:
         description: How many pools are changed at a time. From 1 to 200. A number.
         type: raw

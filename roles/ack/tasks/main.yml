@@ -12,6 +12,8 @@
     state: "{{ ack_state }}"
     purge_node_pools: "{{ ack_purge_node_pools }}"
     force: "{{ ack_force }}"
+    roll_nodes: "{{ ack_roll_nodes if ack_roll_nodes != none else omit }}"
+    rollout: "{{ ack_rollout if ack_rollout != none else omit }}"
     concurrency: "{{ ack_concurrency if ack_concurrency != none else omit }}"
     wait_timeout: "{{ ack_wait_timeout if ack_wait_timeout != none else omit }}"
     region: "{{ ack_region if ack_region != none else omit }}"

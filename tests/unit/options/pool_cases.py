@@ -15,6 +15,8 @@ POOL_ELSEWHERE = (
     "update_password",
     "initial_size",
     "resend",
+    "roll_nodes",
+    "rollout",
     "rolling_policy",
     "auto_mode",
 )

@@ -135,7 +135,8 @@ def assert_types(model):
 
 def test_every_lookup_has_a_case():
     actions = {case.split()[0] for case in (*CASES, *MACHINE_CASES)}
-    assert actions == set(internal("_ack.client.lookups").ACTIONS) == set(internal("_sandbox.ecs.gateway").ACTIONS)
+    assert actions == set(internal("_ack.client.lookups").ACTIONS)
+    assert actions | {"TagResources"} == set(internal("_sandbox.ecs.gateway").ACTIONS)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -150,6 +151,15 @@ def test_the_same_holds_for_the_reads_of_machines(prod, action):
     prod.clouds.calls.clear()
     machine = prod.pool().nodes[0]["instance_id"]
     assert_like_the_sdk(prod, action, *MACHINE_CASES[action](machine, pool["scaling_group_id"]))
+
+
+def test_and_for_the_one_write(prod):
+    prod.changed("ack_node_pool", samples.POOL, desired_size=1)
+    prod.clouds.calls.clear()
+    machines = [prod.pool().nodes[0]["instance_id"]]
+    tags = internal("_ack.client.tagging").MachineTags(lookups().api)
+    request = REGION | {"ResourceType": "instance", "ResourceId": machines, "Tag": [{"Key": "team", "Value": "web"}]}
+    assert_like_the_sdk(prod, "TagResources", lambda _lookups: tags.add(machines, {"team": "web"}), request)
 
 
 def assert_like_the_sdk(cloud, action, ours, request):

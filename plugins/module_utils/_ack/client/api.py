@@ -98,7 +98,7 @@ LISTS = {"DescribeClusterNodePools": "nodepools", "ListClusterAddonInstances": "
 BARE_LISTS = ("DescribePolicyInstances", "DescribeUserPermission")
 RECORDS = ("DescribeClusterDetail", "GetClusterAddonInstance")  # an empty reply to these says nothing
 REREADS, REREAD_PAUSE = 2, 0.5
-PART_WAY = PartWay(("node_count",), ("desired_size", "auto_scaling.max_instances"), ("permissions",))
+PART_WAY = PartWay(("node_count", "outdated_nodes"), ("desired_size", "auto_scaling.max_instances"), ("permissions",))
 ID_ADVICE = ", or let both reach STS (see sts_endpoint)"
 
 

@@ -13,26 +13,14 @@ from ..._core.schema.fields import Values, encode
 from ..._core.words import listed
 from ..._nodes.health import Member
 from ..._nodes.rollout import Pace, Rollout
-from ..checks import BUSY, has_members, in_state, nodes_ready, released
+from ..checks import BUSY, has_members, nodes_ready
 from ..pool.model import Pool
 from .fields import NODE_FIELDS
 from .model import among, as_members, attached, bought, failures_of, ids_of, is_subscribed, label_of, releasable
+from .removal import removal
 
 if TYPE_CHECKING:
     from ..options import AckNodesOptions
-
-
-def _removal(nodes: Sequence[Values], *, drain: bool, release: bool, before: Check) -> Step:
-    instance_ids = ids_of(nodes)
-    which = {"instance_ids": instance_ids}
-    return Step(
-        "RemoveNodePoolNodes",
-        f"{'drain and remove' if drain else 'remove, without draining,'} {listed(instance_ids)}",
-        query=which | {"drain_node": drain, "release_node": release, "concurrency": True},
-        before=(before,),
-        landed=(Check("nodes_leaving", which), in_state("removing", "removing_nodes")),
-        after=(Check("nodes_gone", which), *released(releasable(nodes) if release else ())),
-    )
 
 
 def plan_nodes(options: AckNodesOptions, pool: Pool, nodes: Sequence[Values], others: Sequence[Values] = ()) -> Plan:
@@ -63,7 +51,7 @@ def _plan_removal(
 
     def take(batch: list[str]) -> list[Step]:
         still_here = Check("nodes_in_pool", {"instance_ids": batch})
-        return [_removal(among(nodes, batch), drain=drain, release=release, before=still_here)]
+        return [removal(among(nodes, batch), drain=drain, release=release, before=still_here)]
 
     all_at_once = Pace("leaves", len(nodes), len(nodes))
     draft.steps += Rollout(pool.target, as_members([*nodes, *others]), ids_of(nodes), all_at_once).steps(take)
@@ -78,7 +66,7 @@ def removals(rollout: Rollout, nodes: Sequence[Values], *, release: bool) -> lis
         for alike in filter(None, (bought(chosen), attached(chosen))):
             # Once a pool that is replaced has lost a node, nothing should add to it.
             unchanged = has_members(left, draining=rollout.pace.outcome == "replaced" and left != ids_of(nodes))
-            steps.append(_removal(alike, drain=True, release=release and not attached(alike), before=unchanged))
+            steps.append(removal(alike, release=release and not attached(alike), before=unchanged))
             left[:] = [each for each in left if each not in ids_of(alike)]
         return steps
 

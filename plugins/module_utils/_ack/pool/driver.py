@@ -7,18 +7,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..._core.documents import Document, as_int, dig, put, text_at
+from ..._core.engine.driver import Lanes
 from ..._core.engine.executor import wait_for_earlier_operations
 from ..._core.engine.jobs import Job, drive
 from ..._core.engine.plan import Step, Target
 from ..._core.errors import Failure, Refused, TaskFailed
 from ..._core.schema.compare import unapplied
-from ..._core.schema.fields import Values
+from ..._core.schema.fields import Options, Values
 from ..._core.words import listed, n_nodes
 from ..._nodes import health
+from ..._nodes.outdated import OutdatedNode
+from ..client.tagging import TAG_MACHINES, MachineTags
 from ..cluster.model import Cluster, cluster_by_id
 from ..driver import NOT_LISTED, AckDriver
 from ..node.members import unlabelled
 from ..node.model import among, as_members, failures_of, ids_of, nodes_by_id, shortfall
+from ..node.outdated import compare_nodes
+from ..roll.driver import PoolConductor, still_outdated
+from ..roll.model import set_size
 from ..scope import Scope
 from ..versions import matches
 from .fields import POOL_FIELDS
@@ -42,8 +48,9 @@ def vswitches_of(cluster: Cluster | None) -> list[str]:
 
 
 class PoolDriver(AckDriver[Pool]):
-    def __init__(self, scope: Scope, target: Target, seen: Pool | None = None) -> None:
+    def __init__(self, scope: Scope, target: Target, seen: Pool | None = None, declared: Options | None = None) -> None:
         super().__init__(scope, target, seen)
+        self._declared = declared or {}  # for a roll
         self._down_before: int | None = None  # nodes that were not Ready when their kubelets were first changed
         self._awaits_plugin: bool | None = None  # as it was before a step that touches running nodes
         self._detailed = seen  # the latest reading that may hold more than a listing
@@ -61,6 +68,8 @@ class PoolDriver(AckDriver[Pool]):
         return self.seen.filled_from(self._detailed.raw, known).view()
 
     def send(self, step: Step) -> Document:
+        if step.action == TAG_MACHINES:
+            return MachineTags(self.api).add(**step.body)
         if step.action == CREATE and not dig(step.body, "scaling_group.vswitch_ids"):
             step = self._with_clusters_vswitches(step)
         if step.action == CONFIGURE or NOTED in (step.body or ()):
@@ -87,6 +96,31 @@ class PoolDriver(AckDriver[Pool]):
         if step.action == CONFIGURE:
             return step
         return replace(step, body=unfinished_request(pool, step.body[NOTED], self._down_before))
+
+    def conduct(self, step: Step, lanes: Lanes) -> Job[None]:
+        return PoolConductor(self.scope, self.id, self._declared, step, lanes).conduct()
+
+    def check_unchanged(self, size: int, count: int, ready: list[str]) -> list[str]:
+        pool = self.look()
+        if pool is None or (set_size(pool), pool.node_count) != (size, count):
+            return ["its size has changed meanwhile"]
+        nodes = self.scope.pools.nodes_to_judge(pool) if ready else []
+        down = set(ready).difference(node["instance_id"] for node in nodes if node["ready"])
+        return [f"{each} is no longer Ready" for each in sorted(down)]
+
+    def check_tagged(self, instance_ids: list[str]) -> list[str]:
+        untagged = [node.instance_id for node in self._outdated() if "tags" in node.differs]
+        return [f"{each} lacks the pool's tags" for each in untagged if each in instance_ids]
+
+    def check_in_step(self, instance_ids: list[str]) -> list[str]:
+        return [still_outdated(node) for node in self._outdated() if node.instance_id in instance_ids]
+
+    def check_rolled(self, but: list[str]) -> list[str]:
+        return [still_outdated(node) for node in self._outdated() if node.instance_id not in but]
+
+    def _outdated(self) -> Sequence[OutdatedNode]:
+        pool = self.look()
+        return compare_nodes(self.scope, pool, self._declared).outdated if pool else ()
 
     def check_unfinished(self, options: list[str]) -> list[str]:
         noted = unfinished(self.look())

@@ -10,6 +10,7 @@ from ..._core.engine.task import STATE, force
 from ..._core.schema.containers import StrList
 from ..._core.schema.fields import Change, Field, Options, resource_fields
 from ..._core.schema.scalars import BOOL, ID, Choice, Pattern
+from ..._nodes.fields import ROLL_NODES, ROLLOUT
 from ..fields import WAITING, purge
 from .settings.common import DetailField, setting
 from .settings.disks import DISKS
@@ -67,6 +68,8 @@ POOL_FIELDS = (
         "Options that are sent even if the pool shows them already, which is always a change. Use it for one run, "
         "such as after someone changed a flag that ACK does not report.",
     ),
+    ROLL_NODES,
+    ROLLOUT,
     STATE,
     force("Consent to drain and release nodes as the pool shrinks or goes, and to give nodes a V(NoExecute) taint."),
     *WAITING,

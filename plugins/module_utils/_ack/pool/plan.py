@@ -14,6 +14,7 @@ from ..._core.schema.compare import Difference, properties
 from ..._core.schema.fields import Options, Values, encode, encode_updates, sendable, stated
 from ..checks import EXISTS, has_settings, in_state, nodes_ready
 from ..node.model import ids_of
+from ..roll.plan import plan_roll, without_surge
 from .deletion_plan import plan_deletion
 from .fields import POOL_FIELDS, effective
 from .implied import for_creation, with_implied
@@ -27,6 +28,7 @@ from .settings.common import CREATE, MODIFY, Reach, reach_of
 from .settings.node_config import CONTAINERD
 from .shrink_plan import holding_size, plan_shrink
 from .size_plan import (
+    KEPT_BY_NODES,
     at_most,
     ceiling,
     keep_nodes,
@@ -41,7 +43,6 @@ if TYPE_CHECKING:
     from ..options import PoolOptions
 
 REPLACE = "Role cncloud.k8s.ack_replace_pool moves its work to a new pool."
-KEPT_BY_NODES = "existing_nodes_keep"  # in a plan's details
 CLUSTERS_VSWITCHES = "(the cluster's, not yet known)"
 
 
@@ -50,7 +51,7 @@ def target_of(wanted: PoolOptions, pool: Pool | None) -> Target:
 
 
 def plan_pool(wanted: PoolOptions, pool: Pool | None, nodes: Sequence[Values] = (), cluster_version: str = "") -> Plan:
-    """`wanted` has been through `normalize`. `nodes` are the pool's, and matter only if it is resized or tainted."""
+    """`wanted` has been through `normalize`. `nodes` matter only if the pool is resized, tainted or rolled."""
     draft, live = Draft(target_of(wanted, pool)), pool.settings if pool else {}
     try:
         if wanted["state"] == "absent":
@@ -66,7 +67,10 @@ def plan_pool(wanted: PoolOptions, pool: Pool | None, nodes: Sequence[Values] = 
         raise Refused(*(f"{draft.target}: {problem}" for problem in refusal.problems)) from None
     draft.notes += setting_warnings(wanted, live, cluster_version)
     if pool:
-        _plan_update(draft, wanted, pool, nodes)
+        held, pool = without_surge(draft, wanted, pool)
+        _plan_update(draft, held, pool, nodes)
+        if wanted.get("roll_nodes"):
+            plan_roll(draft, held, pool, nodes)
     else:
         _plan_creation(draft, wanted)
     note_reboots(draft, wanted, live)
@@ -119,7 +123,7 @@ def _plan_update(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[
     if reaches_nodes(wanted, send) and pool.node_count:
         note_running_nodes(draft, wanted, pool, nodes)
     if send:
-        note_growth(draft, wanted, pool, send)
+        note_growth(draft, wanted, pool)
         _note_reach(draft, wanted, pool, send, differences)
     if config:
         has_nodes = bool(planned_size(wanted, pool))
@@ -201,5 +205,5 @@ def _note_reach(draft: Draft, wanted: PoolOptions, pool: Pool, send: Values, dif
     reaches = {field.name: reach_of(field) for field in stated(POOL_FIELDS, send)}
     on_request = [] if wanted.get("update_nodes", True) else [Reach.NODES_ON_REQUEST]
     kept = draft.details[KEPT_BY_NODES] = [name for name in reaches if reaches[name] in (Reach.NEW_NODES, *on_request)]
-    if kept:
+    if kept and not wanted.get("roll_nodes"):
         draft.notes.append(f"existing nodes keep their old {', '.join(kept)}; only new nodes get the change.")

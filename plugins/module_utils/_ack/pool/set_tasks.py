@@ -15,6 +15,7 @@ from ..._core.errors import Failure, Problems, Refused
 from ..._core.schema.fields import Options, Values
 from ..._core.schema.nesting import INHERITED, refuse_repeats
 from ..._core.words import look_alikes
+from ..._nodes.fields import ROLL_NODES, ROLLOUT, budget_of
 from ..._nodes.outdated import Comparison
 from ..addon.model import PROBLEM_DETECTOR, installed_addon
 from ..cluster.model import Cluster, cluster_by_id
@@ -24,15 +25,17 @@ from ..node.outdated import compare_pools
 from ..node.plan import succession
 from ..node.releases import confirm_releases, retained
 from ..operations import failure_reason
+from ..roll.model import ROLLING, own_size, to_roll
+from ..roll.plan import with_comparison
 from ..scope import Scope, usable
 from .driver import NO_VSWITCHES, PoolDriver, vswitches_of
 from .implied import in_auto_mode
 from .labels_plan import ON_NODES, evicting_taints
 from .markers import REPLACES, marker, refuse_if_replaced
 from .model import Pool, near_miss
-from .plan import KEPT_BY_NODES, plan_pool, target_of
+from .plan import plan_pool, target_of
 from .rules import normalize
-from .size_plan import planned_size
+from .size_plan import KEPT_BY_NODES, planned_size
 
 if TYPE_CHECKING:
     from ..options import PoolOptions
@@ -42,11 +45,19 @@ NO_PLUGIN = "the cluster has no network plug-in yet, so nodes join and are not R
 
 
 def _loses_nodes(plan: Plan) -> bool:
-    return plan.action == "delete" or bool(plan.nodes_removed)
+    return plan.action == "delete" or plan.nodes_removed > plan.nodes_added
 
 
 def _declares_size(wanted: PoolOptions) -> bool:
     return bool(wanted.get("desired_size") or wanted.get("initial_size") or dig(wanted, "auto_scaling.min_instances"))
+
+
+def with_roll(pool: PoolOptions, task: Options) -> PoolOptions:
+    """What a pool does not say of its roll is the task's."""
+    merged = {name: task[name] for name in (ROLL_NODES.name, ROLLOUT.name) if name in task} | dict(pool)
+    if ROLLOUT.name in task:
+        merged[ROLLOUT.name] = task[ROLLOUT.name] | pool.get("rollout", {})
+    return cast("PoolOptions", merged)
 
 
 def checked_pools(items: Sequence[PoolOptions]) -> list[PoolOptions]:
@@ -57,6 +68,7 @@ def checked_pools(items: Sequence[PoolOptions]) -> list[PoolOptions]:
             problems.add("node pool: one of the following is required: name, id")
             continue
         try:
+            budget_of(item, 1, default_surge=1)
             pools.append(normalize(item))
         except Refused as refusal:
             problems.add(f"{target_of(item, None)}: {refusal}")
@@ -113,12 +125,12 @@ class PoolSet:
 
     def _hold_losses_back(self) -> None:
         """They also wait for pools that an earlier run made, and whose nodes have not become Ready."""
-        losing = [work for work in self.works if work.plan.nodes_removed]
+        losing = [work for work in self.works if work.plan.nodes_removed and _loses_nodes(work.plan)]
         for wanted, work in self._declared():
             pool = cast("PoolDriver", work.driver).seen
             if pool and _declares_size(wanted) and not (pool.looks_ready or _loses_nodes(work.plan)):
                 successor = replace(pool.target, name=wanted.get("name", pool.name))
-                rollout = succession(successor, min(pool.least_nodes, planned_size(wanted, pool)))
+                rollout = succession(successor, min(own_size(pool), planned_size(wanted, pool)))
                 for each in losing:
                     each.plan = replace(each.plan, steps=tuple(rollout.gated([], each.plan.steps)))
 
@@ -136,7 +148,7 @@ class PoolSet:
                 continue
             try:
                 if strict and _declares_size(wanted) and wanted["wait"]:
-                    driver.require_ready(wanted["wait_timeout"], pool.least_nodes)
+                    driver.require_ready(wanted["wait_timeout"], own_size(pool))
             except Failure as failure:
                 work.failure = failure
                 failures.append(failure)
@@ -170,7 +182,7 @@ class PoolSet:
 
     def _settle_one(self, wanted: PoolOptions) -> Job[None]:
         pool, absent = self._live(wanted), wanted["state"] == "absent"
-        if pool and (wanted["wait"] or (pool.status == "deleting" and not absent)):
+        if pool and (wanted["wait"] or wanted.get("roll_nodes") or (pool.status == "deleting" and not absent)):
             yield from PoolDriver(self.scope, pool.target).at_rest(deleting=absent)
 
     def _plan_one(self, wanted: PoolOptions) -> Work:
@@ -203,7 +215,7 @@ class PoolSet:
             for each in dict.fromkeys((name, plan.target.name)):
                 refuse_if_replaced(scope.pools, each)
         if pool and pool.id in self.comparisons:
-            plan = replace(plan, notes=(*plan.notes, *self.comparisons[pool.id].without(plan.removed).notes()))
+            plan = with_comparison(plan, wanted, self.comparisons[pool.id])
         judged = present and scope.id and (plan.nodes_added or (pool and not pool.looks_ready))
         if judged and scope.awaits_network_plugin():
             plan = replace(plan, notes=(*plan.notes, NO_PLUGIN))
@@ -211,12 +223,13 @@ class PoolSet:
             plan = replace(plan, force_only=True, cause="purge with an empty list deletes all pools of the cluster.")
         section = () if self.section is None else (*self.section, plan.target.name)
         failure = failure_reason(scope.api, scope.id, pool) if pool and pool.broken and present else None
-        return Work(replace(plan, section=section), PoolDriver(scope, plan.target, pool), failure=failure)
+        return Work(replace(plan, section=section), PoolDriver(scope, plan.target, pool, wanted), failure=failure)
 
     def _with_lagging_nodes(self, wanted: PoolOptions, pool: Pool) -> PoolOptions:
         """Nodes may have missed an earlier change. Looking costs a call for each pool, so the task must ask for it."""
         labels, held = wanted.get("labels"), pool.settings["labels"] or {}
-        if not (wanted.get("update_nodes") and labels and labels.items() <= held.items() and pool.node_count):
+        looks = wanted.get("update_nodes", wanted.get("roll_nodes"))
+        if not (looks and labels and labels.items() <= held.items() and pool.node_count):
             return wanted
         if not unlabelled(self.scope, pool.id, labels):
             return wanted
@@ -227,6 +240,9 @@ class PoolSet:
         size = planned_size(wanted, pool)
         if wanted["state"] == "absent":
             return members_to_release(self.scope, pool)
+        comparison = self.comparisons.get(pool.id, Comparison())
+        if wanted.get("roll_nodes") and (comparison.outdated or marker(pool, ROLLING)):
+            return to_roll(pool, members(self.scope, pool), comparison, self.scope.run.clock.date())
         if size < pool.node_count:
             return members(self.scope, pool)
         concerned = pool.node_count and (size > pool.node_count or evicting_taints(wanted, pool))

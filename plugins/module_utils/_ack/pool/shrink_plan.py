@@ -21,6 +21,7 @@ from ..._nodes.rollout import Pace, Rollout, in_order
 from ..checks import has_settings, released
 from ..node.model import among, as_members, attached, bought, ids_of, is_subscribed, releasable
 from ..node.plan import note_removal, removals
+from ..node.removal import without_waiting
 from .fields import POOL_FIELDS, effective
 from .markers import setting
 from .model import Pool
@@ -53,7 +54,8 @@ def plan_shrink(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[V
     other = "use initial_size in place of desired_size" if option == "desired_size" else "raise max_instances"
     draft.advice = f"To keep them, {other}."
     members, free = as_members(nodes), releasable(bought(nodes))
-    chosen = in_order(members, free)[: now - size]
+    first = {node["instance_id"] for node in nodes if node.get("outdated") or not node["ready"]}
+    chosen = [*in_order(members, first.intersection(free)), *in_order(members, set(free) - first)][: now - size]
     if obstacle := _obstacle(wanted, pool, nodes, now - size - len(chosen)):
         raise Refused(f"{draft.target}: {draft.cause} {obstacle} {draft.advice}")
     note_removal(draft, among(nodes, chosen))
@@ -62,8 +64,7 @@ def plan_shrink(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[V
     at_a_time = dig(wanted, "rolling_policy.max_parallelism") or 1
     pace = Pace("leaves", at_a_time, at_a_time, "rolling_policy.max_parallelism")
     steps = removals(Rollout(pool.target, members, chosen, pace), nodes, release=True)
-    # ECS takes minutes over a release, so all of them are waited for once.
-    steps = [replace(step, after=tuple(map(_without_waiting, step.after))) for step in steps]
+    steps = [replace(step, after=tuple(map(without_waiting, step.after))) for step in steps]
     after: tuple[Check, ...] = released(chosen)
     if option == "desired_size":
         after += (has_settings(POOL_FIELDS, {option: size}), Check("size", {"size": size}))
@@ -73,10 +74,6 @@ def plan_shrink(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[V
     last = (check for check in steps[-1].after if check.name != "release_noted")
     steps[-1] = replace(steps[-1], after=(*last, *after))
     draft.steps += steps
-
-
-def _without_waiting(check: Check) -> Check:
-    return Check("release_noted", check.arguments) if check.name == "released" else check
 
 
 def _obstacle(wanted: PoolOptions, pool: Pool, nodes: Sequence[Values], missing: int) -> str:

@@ -14,6 +14,7 @@ from .model import Pool
 if TYPE_CHECKING:
     from ..options import PoolOptions
 
+KEPT_BY_NODES = "existing_nodes_keep"  # in a plan's details: the changed options that only new nodes get
 # The settings that decide what a new node costs.
 PRICED = (
     *("instance_types", "instance_patterns", "image_id", "instance_charge_type", "period", "period_unit"),
@@ -61,15 +62,21 @@ def planned_size(wanted: PoolOptions, pool: Pool) -> int:
     return wanted.get("desired_size", pool.present_size)
 
 
-def note_growth(draft: Draft, wanted: PoolOptions, pool: Pool, send: Values) -> None:
+def note_growth(draft: Draft, wanted: PoolOptions, pool: Pool) -> None:
     added, will_be = planned_size(wanted, pool) - pool.present_size, effective(wanted, pool.settings)
     draft.add_nodes(added)
     most = dig(pool.settings, "auto_scaling.max_instances") if pool.autoscaled else pool.present_size
     may_scale_higher = will_be("auto_scaling.enable") and (will_be("auto_scaling.max_instances") or 0) > (most or 0)
     if added > 0 or may_scale_higher:
-        draft.made_of = {name: pool.settings[name] for name in PRICED if name not in send}
-        addresses = (f"auto_scaling.{name}" for name in _PRICED_ADDRESSES)
-        draft.made_of |= {path: will_be(path) or None for path in addresses}
+        note_price(draft, wanted, pool)
+
+
+def note_price(draft: Draft, wanted: Options, pool: Pool) -> None:
+    """Binds an approval to the settings of new nodes that the plan leaves as they are."""
+    changed, will_be = {change.path.partition(".")[0] for change in draft.changes}, effective(wanted, pool.settings)
+    draft.made_of = {name: pool.settings[name] for name in PRICED if name not in changed}
+    addresses = (f"auto_scaling.{name}" for name in _PRICED_ADDRESSES)
+    draft.made_of |= {path: will_be(path) or None for path in addresses}
 
 
 def ceiling(wanted: PoolOptions, pool: Pool, send: Values) -> int | None:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..._core.engine.executor import execute
+from ..._core.engine.executor import execute, replanning
 from ..._core.engine.run import Run
 from ..._core.engine.task import STATE, Task, force
 from ..._core.schema.containers import Blocks
-from ..._core.schema.fields import Field
+from ..._core.schema.fields import Field, Values
 from ..._core.schema.nesting import Nesting, inherit, item_fields
 from ..._core.schema.scalars import BOOL, Int
+from ..._nodes.fields import ROLL_NODES, ROLLOUT
 from ..autoscaler.pools import refuse_swift_mode
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
@@ -19,13 +21,14 @@ from ..cluster.model import Cluster, cluster_unless_gone
 from ..fields import CLUSTER, WAITING
 from ..scope import Scope
 from .fields import POOL_FIELDS
-from .set_tasks import PoolSet, all_retained, checked_pools
+from .set_tasks import PoolSet, all_retained, checked_pools, with_roll
 
 if TYPE_CHECKING:
     from ..options import AckNodePoolOptions, AckNodePoolSetOptions, PoolOptions
 
 POOL_ITEMS = Blocks(item_fields((CLUSTER, *POOL_FIELDS)), 5000)
 CONCURRENCY = Field("concurrency", Int(1, 200), "How many pools are changed at a time.", default=20)
+ROLLING = tuple(replace(each, doc=f"{each.doc} A pool may state its own.") for each in (ROLL_NODES, ROLLOUT))
 
 
 def _planned(
@@ -40,26 +43,42 @@ def _planned(
     return pools
 
 
+def _converge(
+    run: Run,
+    options: AckNodePoolOptions | AckNodePoolSetOptions,
+    items: Sequence[PoolOptions],
+    report: Callable[[PoolSet], Values],
+    concurrency: int = 1,
+    **how: Any,
+) -> None:
+    """A roll takes long enough for the cloud to change under it, and then plans the rest afresh."""
+
+    def once() -> None:
+        pools, earlier = _planned(run, options, items, **how), dict(run.result)
+        try:
+            execute(run, pools.stages(), concurrency)
+            pools.confirm()
+        finally:
+            run.result.update(report(pools), cluster_id=pools.scope.id or None)
+            run.result["retained_instance_ids"] = all_retained([{"retained_instance_ids": []} | earlier, run.result])
+
+    if any(item.get("roll_nodes") for item in items):
+        replanning(run, once)
+    else:
+        once()
+
+
 def _manage_pool(run: Run, options: AckNodePoolOptions) -> None:
-    pools = _planned(run, options, [options], section=None)
-    try:
-        execute(run, pools.stages())
-        pools.confirm()
-    finally:
-        run.result.update(pools.reports()[0], cluster_id=pools.scope.id or None)
+    _converge(run, options, [options], lambda pools: pools.reports()[0], section=None)
 
 
 def _manage_set(run: Run, options: AckNodePoolSetOptions) -> None:
-    items = [inherit(pool, options) for pool in options["pools"]]
-    pools = _planned(run, options, items, purge=options if options["purge"] else None)
-    try:
-        execute(run, pools.stages(), options["concurrency"])
-        pools.confirm()
-    finally:
+    def report(pools: PoolSet) -> Values:
         outcomes = pools.outcomes()
-        run.result.update(
-            node_pools=outcomes, cluster_id=pools.scope.id or None, retained_instance_ids=all_retained(outcomes)
-        )
+        return {"node_pools": outcomes, "retained_instance_ids": all_retained(outcomes)}
+
+    items = [with_roll(inherit(pool, options), options) for pool in options["pools"]]
+    _converge(run, options, items, report, options["concurrency"], purge=options if options["purge"] else None)
 
 
 NODE_POOL = Task((CLUSTER, *POOL_FIELDS, *CONNECTION), _manage_pool)
@@ -68,6 +87,7 @@ NODE_POOL_SET = Task(
         CLUSTER,
         Field("pools", POOL_ITEMS, "The pools, as options of M(cncloud.k8s.ack_node_pool).", required=True),
         Field("purge", BOOL, "Whether pools that are not listed are deleted.", default=False),
+        *ROLLING,
         CONCURRENCY,
         STATE,
         force("Consent to shrink or delete pools, to add a V(NoExecute) taint, and to purge with an empty list."),

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, Protocol, cast
 
 from ..._core.engine.appraisal import Appraisal, Findings
 from ..._core.engine.driver import Work
+from ..._core.engine.plan import Plan
 from ..._core.errors import Failure
+from ..._core.schema.fields import Values
 from ..client.lookups import Lookups, NotChecked
 from ..cluster.model import Cluster
 from ..pool.model import Pool
+from ..roll.model import GOING
 from ..scope import Scope
 from .account import check_service_roles, check_way_to_api_server
 from .cost import LEFT_OUT, monthly_cost
@@ -47,13 +51,23 @@ def _pool_changes(work: Work) -> list[PoolChange]:
         coming = PoolChange(name, held, created or held, start, end)
         return [coming, PoolChange(name, live, {}, count, 0, unbilled=len(plan.retained))]
     after = {} if plan.action == "delete" else created or plan.applied_to(live)
+    plan = replace(plan, fates=tuple(fate for fate in plan.fates if not (fate.adds and fate.removes)))  # reinstalls
     if plan.nodes_added and plan.nodes_removed:
         left = count - plan.nodes_removed
-        going = PoolChange(name, live, live, count, left, len(plan.retained))
-        return [going, PoolChange(name, live, after, left, left + plan.nodes_added)]
+        return [*_going(plan, live, count), PoolChange(name, live, after, left, left + plan.nodes_added)]
     attaches = any(step.action == "AttachInstancesToNodePool" for step in plan.steps)
     unbilled = plan.nodes_added if attaches else len(plan.retained)
     return [PoolChange(name, live, after, count, count + plan.nodes_added - plan.nodes_removed, unbilled)]
+
+
+def _going(plan: Plan, live: Values, count: int) -> Iterator[PoolChange]:
+    """An outdated node is billed as the machine that it is, whatever its pool says by now."""
+    for own, alike in groupby(plan.details.get(GOING, ())):
+        left = count - len(list(alike))
+        yield PoolChange(plan.target.name, live | own, live | own, count, left)
+        count = left
+    rest = plan.nodes_removed - len(plan.details.get(GOING, ()))
+    yield PoolChange(plan.target.name, live, live, count, count - rest, len(plan.retained))
 
 
 def _pools_that_go_with(work: Work, others: Sequence[Work]) -> list[Pool]:

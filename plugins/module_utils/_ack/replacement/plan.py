@@ -26,11 +26,11 @@ from ..pool.management_plan import note_reboots, note_unknown_flags
 from ..pool.markers import CONFIGURING, REPLACES, marker, marking, stand_in_name, unfinished, with_marker
 from ..pool.model import Pool
 from ..pool.node_config_plan import check_node_config, configuration, noted_around
-from ..pool.plan import KEPT_BY_NODES, creation, plan_pool
+from ..pool.plan import creation, plan_pool
 from ..pool.rules import MOST_TAGS, check_against, complete, setting_warnings
 from ..pool.settings.common import Reach, reach_of
 from ..pool.settings.node_config import CONTAINERD
-from ..pool.size_plan import PRICED, at_most, least_size
+from ..pool.size_plan import KEPT_BY_NODES, PRICED, at_most, least_size
 from ..pool.upgrade_flags import given_flags
 
 if TYPE_CHECKING:

@@ -26,8 +26,8 @@ from ..cluster.plan import normalize
 from ..cluster.tasks import reference_of
 from ..fields import WAITING
 from ..policy.fields import POLICY_FIELDS
-from ..pool.set_tasks import all_retained, checked_pools
-from ..pool.tasks import CONCURRENCY, POOL_ITEMS
+from ..pool.set_tasks import all_retained, checked_pools, with_roll
+from ..pool.tasks import CONCURRENCY, POOL_ITEMS, ROLLING
 from .stack import Declaration, Stack
 from .stack_parts import PARTS
 
@@ -62,6 +62,7 @@ STACK_FIELDS = (
         private=True,
     ),
     Field("purge_node_pools", BOOL, "Whether pools that are not listed are deleted.", default=False),
+    *ROLLING,
     CONCURRENCY,
     STATE,
     force("Consent to shrink pools, delete pools and clusters, add a V(NoExecute) taint, or purge with an empty list."),
@@ -92,7 +93,7 @@ def _stacks(api: AckApi, options: AckStackOptions, declarations: dict[str, Decla
         addons = [inherit(addon, options) for addon in (*each.addons, *options.get("addons", []))]
         refuse_repeats("addons", (ordered_name(addon["name"]) for addon in addons))
         cluster = each.cluster and inherit(each.cluster, options)
-        pools = checked_pools([inherit(pool, options) for pool in each.pools])
+        pools = checked_pools([with_roll(inherit(pool, options), options) for pool in each.pools])
         stacks.append(Stack(api, reference, cluster, options, pools, addons, (reference,) if several else ()))
     return stacks
 

@@ -71,6 +71,9 @@ ACTIONS = {
     ),
     "DescribeAccountAttributes": Action("ecs", catalogue.describe_account_attributes, _REGION, ("AttributeName.N",)),
     "DescribeInstances": Action("ecs", instances.describe_instances, _REGION, ("InstanceIds", "DryRun", *_LISTING)),
+    "TagResources": Action(
+        "ecs", instances.tag_resources, ("RegionId", "ResourceType", "ResourceId.N", "Tag.N.Key"), ("Tag.N.Value",)
+    ),
     "DescribeDisks": Action("ecs", disks.describe_disks, _REGION, ("InstanceId", "Status", *_LISTING)),
     "DescribeScalingActivities": Action(
         "ess", scaling.describe_scaling_activities, ("RegionId", "ScalingGroupId"), _PAGE

@@ -55,6 +55,19 @@ def describe_instances(ecs: Ecs, query: dict[str, str]) -> Json:
     return token_page(query, "Instances", "Instance", tagged(query, instances), MOST_INSTANCES)
 
 
+def tag_resources(ecs: Ecs, query: dict[str, str]) -> Json:
+    """It takes 50 resources and 20 tags [sdk]. A tag that a machine has gets the new value."""
+    named = [value for name, value in query.items() if name.startswith("ResourceId.")]
+    keys = {value: name for name, value in query.items() if name.endswith(".Key")}
+    machines = existing(ecs, query["RegionId"])
+    if query["ResourceType"] != "instance" or len(named) > 50 or len(keys) > 20 or set(named) - set(machines):
+        raise Rejected(400, "InvalidParameter", "It takes up to 50 instances that exist, and up to 20 tags.")
+    tags = [{"key": key, "value": query.get(name.replace(".Key", ".Value"), "")} for key, name in keys.items()]
+    for machine in map(machines.__getitem__, named):
+        machine["tags"] = [*(tag for tag in machine["tags"] if tag["key"] not in keys), *tags]
+    return {}
+
+
 def describe_scaling_instances(ecs: Ecs, query: dict[str, str]) -> Json:
     """It also lists machines that never joined [recorded], and its list is not wrapped twice [sdk]."""
     pools = (pool for cluster in ecs.ack.clusters.values() for pool in cluster.pools.values())
