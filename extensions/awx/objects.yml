@@ -209,6 +209,14 @@ awx_job_templates:
   - {name: KCE needs approval, playbook: branch.yml, job_type: check, cloud: kingsoft, survey: []}
   - {name: KCE apply approved plan, playbook: bare_metal_apply.yml, job_type: run, cloud: kingsoft, survey: []}
   - {name: Fleet check, playbook: fleet.yml, job_type: check, cloud: any, inventory: cncloud.k8s clusters, survey: []}
+  - name: Status
+    playbook: status.yml
+    job_type: check
+    cloud: any
+    survey:
+      - {variable: status_cluster, question_name: Cluster, type: text, required: true}
+      - {variable: ack_region, question_name: "Its region, if on Alibaba Cloud", type: text, required: false}
+      - {variable: epc_region, question_name: "Its region, if on Kingsoft Cloud", type: text, required: false}
   - name: Doctor
     playbook: doctor.yml
     job_type: check

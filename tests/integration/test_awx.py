@@ -206,6 +206,14 @@ def test_the_job_that_ends_someones_access(prod, launch):
     assert (prod.ack.grants["201"], prod.cluster().kubeconfigs["201"]["cert_state"]) == ([], "Removed")
 
 
+def test_the_job_that_says_what_is_wrong(prod, launch):
+    launch("Status", saying="No problem was found.", status_cluster="demo", ack_region="")
+    prod.inject("task_failed")
+    prod.failed("ack_addon", cluster="prod", name="coredns", redeploy=True, saying="Failed")
+    prod.tamper(cluster="prod", task="latest", fields={"error": {"message": "{{ 6 * 7 }}"}})
+    launch("Status", "failed", "{{ 6 * 7 }}", status_cluster="prod")
+
+
 def test_the_jobs_for_the_doctor_and_a_replacement(prod, launch):
     launch("Doctor", saying="OK: credentials")
     old = prod.pool().id

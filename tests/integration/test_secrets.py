@@ -34,6 +34,10 @@ CALLS = {
     "ack_policy": PROD | {"name": "ACKAllowedRepos", "state": "absent"},
     **dict.fromkeys(["ack_autoscaler_info", "ack_policy_info"], PROD),
     **dict.fromkeys(["ack_node_pool_info", "ack_node_info", "ack_addon_info"], PROD),
+    "ack_status_info": PROD,
+    "ack_task": PROD | {"state": "running"},
+    "ack_stock_info": {"instance_types": ["ecs.g7.xlarge"]},
+    "kce_status_info": {"cluster": "demo"},
     "kce_epc_nodes": METAL,
     "kce_epc_node_set": {"cluster": "demo", "groups": [METAL | {"count": 2}]},
     "kce_epc_node_repair": {
@@ -59,7 +63,8 @@ def test_no_secret_is_printed_or_returned(prod, in_controller):
     assert {*CALLS, "sandbox", "fleet"} == set(MODULES)
     prod.tamper(epc_host="spare", model="GPU-I")
     accounts, tasks = {"ack": prod.ack.account, "kce": prod.kingsoft.account}, []
-    for module, options in CALLS.items():
+    calls = CALLS | {"ack_task": CALLS["ack_task"] | {"task_id": prod.cluster().tasks[0]["task_id"]}}
+    for module, options in calls.items():
         account = accounts[module[:3]]
         keys = {"access_key": account.access_key, "secret_key": account.secret_key, "security_token": TOKEN}
         tasks.append(task(module, options, keys))

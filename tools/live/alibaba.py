@@ -15,6 +15,7 @@ from ansible_collections.cncloud.k8s.plugins.module_utils._core.schema.container
 from ansible_collections.cncloud.k8s.plugins.module_utils._core.schema.fields import Field
 from ansible_collections.cncloud.k8s.plugins.module_utils._core.schema.scalars import ID, TEXT, Cidr
 
+from .incidents import try_status
 from .kubernetes import try_temporary_kubeconfig
 from .outdated import compare_with_pool
 from .trial import Trial, code_of
@@ -72,6 +73,7 @@ class Alibaba(Trial):
             self.find("`update_nodes` brings", True, "The node was listed under its new label.")
         self._examine_machine()
         compare_with_pool(self, POOL)
+        try_status(self, POOL)
         self._try_patterns()
         self._try_kubelet()
         self._try_autoscaler()
