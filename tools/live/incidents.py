@@ -21,5 +21,6 @@ def try_status(trial: Trial, pool: str) -> None:
     targets = {dig(trial.run("ack_task", each, check=True), "task.target") for each in done}
     evidence = f"{'A' if pool_id in targets else 'No'} task had the pool's ID as its target. No node was removed yet."
     trial.find("A pool's task has the pool's ID", None if pool_id in targets else False, evidence)
-    if not trial.step("deploy an add-on again", "ack_addon", cluster | {"name": "coredns", "redeploy": True}).get("failed"):
+    again = cluster | {"name": "coredns", "redeploy": True}
+    if not trial.step("deploy an add-on again", "ack_addon", again).get("failed"):
         trial.find("Sending an add-on's own configuration", None, "ACK took it for a healthy add-on.")

@@ -34,7 +34,7 @@ def screen(
     vital = [each.part for each in probes if each.vital]
     findings = worst_first(dict.fromkeys(_judged(each, vital) for each in found))
     urgent = [each for each in findings if each.kind not in UPKEEP]
-    problems = sum(each.severity == "drift" for each in urgent)
+    problems = len({each.command or each for each in urgent if each.severity == "drift"})  # one command, one problem
     if problems:
         verdict = f"{counted(problems, 'problem')}, worst first:"
     elif any(each.kind == "not_checked" for each in urgent):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator, Sequence
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from ..._core.documents import text_at
 from ..._core.errors import Failure
@@ -19,6 +20,9 @@ from ..pool.model import Pool
 from ..site import Site
 from ..upgrade.rolling import seconds_before_last_batch
 from .pools import troubles_of
+
+if TYPE_CHECKING:
+    from ..._kube.api import KubeApi
 
 MATTERS_FOR = timedelta(days=1)
 STUCK_AFTER = timedelta(hours=1)  # the vendor gives up to 30 minutes for anything but a pool's upgrade
@@ -37,7 +41,8 @@ def troubled_tasks(site: Site) -> Iterator[Finding]:
     for operation in drains:
         nodes = [node for node in _still_there(site, operation) if node["instance_id"] not in told]
         told.update(ids_of(nodes))
-        if nodes and not _pool(site, operation, nodes).busy:
+        given_up = nodes and _is_superseded(operation, recent) and _in_service(site, nodes)
+        if nodes and not (given_up or _pool(site, operation, nodes).busy):
             tries = sum(nodes[0] in _still_there(site, each) for each in drains)
             yield from _failed_drain(site, operation, nodes, tries)
     explained = {each.id for each in drains if each.parts("initial", *FAILED)}
@@ -98,13 +103,26 @@ def _still_there(site: Site, operation: Operation) -> list[Values]:
     return [node for node in site.nodes if left & {node["instance_id"], node["name"]} and node["node_pool_id"]]
 
 
+def _kubernetes(site: Site) -> KubeApi:
+    with loading("kubernetes"):
+        from ..client.kubernetes import connect
+
+    return connect(site.api, site.cluster.id)
+
+
+def _in_service(site: Site, nodes: Sequence[Values]) -> bool:
+    """Whether none of them is cordoned any more. False if that is not known."""
+    try:
+        by_machine = _kubernetes(site).by_machine()
+    except Failure:
+        return False
+    return not any(each.cordoned for machine in ids_of(nodes) for each in by_machine.get(machine, ()))
+
+
 def _budgets(site: Site, nodes: Sequence[Values]) -> Generator[Finding, None, str]:
     """Gives a sentence on the disruption budgets that now keep pods on these nodes."""
     try:
-        with loading("kubernetes"):
-            from ..client.kubernetes import connect
-
-        kube = connect(site.api, site.cluster.id)
+        kube = _kubernetes(site)
         pods = [pod for node in nodes[:MOST_NAMED] for pod in kube.pods_on(node["name"]) if pod.ready]
         budgets = [budget for budget in kube.budgets() if budget.exhausted]
     except Failure as failure:
@@ -141,7 +159,7 @@ def _failed_drain(site: Site, operation: Operation, nodes: Sequence[Values], tri
 
 def _is_superseded(failed: Operation, operations: Sequence[Operation]) -> bool:
     """Whoever has changed the cluster since has seen to it, unless an upgrade is left half done."""
-    later = operations[operations.index(failed) + 1 :]
+    later = operations[[each.id for each in operations].index(failed.id) + 1 :]
     return any(each.state == "success" and (each.type == failed.type or not failed.upgrades) for each in later)
 
 
