@@ -6,6 +6,7 @@
     - vars/on_the_controller.yml
   vars:
     cncloud_name: "{{ status_cluster | default(ack_cluster.id | default(ack_cluster.name) | default(epc_cluster) | default(''), true) }}"
+    cncloud_found: "{{ [status_ack_result, status_kce_result] | selectattr('verdict', 'defined') | list }}"
   tasks:
     # A cloud that has no key here, or no such cluster, refuses. That matters only if both do.
     - name: Look on Alibaba Cloud
@@ -33,10 +34,16 @@
       ansible.builtin.debug:
         msg: "{{ (cncloud_found | map(attribute='lines') | flatten + cncloud_unread) or ['Set status_cluster to the name of a cluster.'] }}"
       vars:
-        cncloud_found: "{{ [status_ack_result, status_kce_result] | selectattr('verdict', 'defined') | list }}"
         cncloud_errors: >-
           {{ {'Alibaba Cloud': status_ack_result, 'Kingsoft Cloud': status_kce_result} | dict2items
           | selectattr('value.error', 'defined') | rejectattr('value.error.kind', 'eq', 'refused' if cncloud_found else '') | list }}
-        cncloud_unread: "{{ cncloud_errors | map(attribute='key') | zip(cncloud_errors | map(attribute='value.msg')) | map('join', ' was not checked: ') | list }}"
-      changed_when: cncloud_unread | length > 0 or 'notice' in cncloud_found | map(attribute='verdict')
-      failed_when: cncloud_found | length == 0 or 'problem' in cncloud_found | map(attribute='verdict')
+        cncloud_unread: >-
+          {{ cncloud_errors | map(attribute='key') | zip(cncloud_errors | map(attribute='value.msg'))
+          | map('join', ' was not checked: ') | list }}
+      changed_when: cncloud_unread | length > 0 or cncloud_found | rejectattr('verdict', 'eq', 'healthy') | list | length > 0
+
+    # If the report itself failed, Ansible would print it twice.
+    - name: Conclude
+      ansible.builtin.fail:
+        msg: "{{ 'The cluster has a problem.' if cncloud_found else 'No cluster was checked.' }} See the report above."
+      when: cncloud_found | length == 0 or 'problem' in cncloud_found | map(attribute='verdict')

@@ -31,6 +31,7 @@ def plan_steering(options: Options, operation: Operation, nodes: Sequence[Values
     draft.update("state", operation.state, state, "cannot be undone" * (state == "cancelled"))
     if state == "running":
         draft.fates += _fates(operation, nodes)
+        draft.notes.append("it goes on with all that it was started for. Nodes that it buys are not counted here.")
     else:
         draft.notes.append("nodes that it has begun are finished, and nothing is rolled back.")
     steered = (Check("steered", {"state": state, "since": operation.updated}),)
