@@ -206,10 +206,10 @@ def test_the_job_that_ends_someones_access(prod, launch):
     assert (prod.ack.grants["201"], prod.cluster().kubeconfigs["201"]["cert_state"]) == ([], "Removed")
 
 
-def test_the_job_that_says_what_is_wrong(prod, launch):
+def test_the_job_that_says_what_is_wrong(prod, credentials, launch):
     launch("Status", saying="No problem was found.", status_cluster="demo", ack_region="")
     prod.inject("task_failed")
-    prod.failed("ack_addon", cluster="prod", name="coredns", redeploy=True, saying="Failed")
+    prod.failed("ack_addon", credentials["alibaba"], cluster="prod", name="coredns", redeploy=True, saying="Failed")
     prod.tamper(cluster="prod", task="latest", fields={"error": {"message": "{{ 6 * 7 }}"}})
     launch("Status", "failed", "{{ 6 * 7 }}", status_cluster="prod")
 
