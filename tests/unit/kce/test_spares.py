@@ -1,9 +1,13 @@
 """Spares, kept machines and parked ones. Every task has an empty state folder."""
 
 import itertools
+import math
+import os
+import random
 
 import pytest
 
+from support.campaign.controllers import AtOnce
 from support.metal import FLEET, buy_in_console, forgetful, in_cluster, join_in_console
 from support.samples import without
 
@@ -179,3 +183,23 @@ def test_the_plain_file_ends_a_swap_that_was_cut_off_and_releases_nothing(cloud,
     cloud.refused(NODES, group, saying="the swap of gpu-1 is not finished")
     cloud.converge(NODES, group, RELEASE)
     assert (in_cluster(cloud), cloud.kingsoft.given_back) == (["gpu-2", "spare"], [])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_controllers_at_once_use_each_machine_once_and_buy_only_the_rest(cloud, train, seed):
+    """They take turns at random, and either may be killed."""
+    dice = random.Random(seed)
+    group = train | {"buy_with": dice.choice(["kce", "epc"]), "security_group_id": "sg-1"}
+    cloud.changed(NODES, group, count=4)
+    cloud.changed(NODES, group, KEEP)  # the spare is one again, and a bought machine is kept
+    cloud.settings.operation_seconds = dice.choice([0, 30, 600])
+    cloud.settings.late_labels, cloud.settings.machines_name_cluster = dice.random() < 0.5, dice.random() < 0.5
+    wanted = group | {"count": dice.choice([2, 3, 4]), "replace": ["gpu-1"], "force": True}
+    folders = [os.path.abspath(name) for name in ("one", "two")]
+    AtOnce(dice, wanted, folders, [dice.choice([dice.randint(1, 60), math.inf]) for _folder in folders]).run()
+    cloud.wait(4 * 3600)
+    if order := cloud.run(NODES, wanted).get("pending_order"):  # it was noted, and its controller was killed
+        cloud.changed(NODES, wanted, forget_order=order)
+    assert len(cloud.ok(NODES, without(wanted, "replace"))["nodes"]) == wanted["count"]
+    assert ("gpu-1" in in_cluster(cloud), cloud.kingsoft.reinstalled) == (False, ["spare"] * 2)
+    assert (len(cloud.kingsoft.bought), cloud.kingsoft.given_back) == (1 + (wanted["count"] == 4), [])
