@@ -108,3 +108,11 @@ def test_a_key_without_tags_adopts_by_the_declaration_and_says_that_groups_are_n
     cloud.inject("denied", "ListTags", count=0)
     assert cloud.ok(NODES, train)["drift"] == []
     assert "tagv2:ListTags" in cloud.ok("kce_node_info", cluster="demo").warned
+
+
+def test_a_roll_to_another_model_releases_no_adopted_machine_and_takes_none_again(cloud, train):
+    group = train | RELEASE | {"instance_type": "GPU-II"}
+    result = cloud.changed(NODES, group, roll_nodes=True, rollout={"max_surge": 1})
+    assert (result["parked_instance_ids"], cloud.kingsoft.given_back) == (train["instance_ids"], [])
+    cloud.ok(NODES, group)
+    assert in_cluster(cloud) == sorted(cloud.kingsoft.bought)

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 from ..._core.schema.compare import Difference, compare, unreadable
 from ..._core.schema.fields import Change, Values, by_name
+from ..._kube.labels import ours
+from ..._kube.model import KubeNode
 from ..._nodes.outdated import HOW_TO_ROLL, Comparison, Mismatch, OutdatedNode, Remedy
 from ..node.model import Node
-from .fields import TEMPLATE
+from .fields import GROUP_LABEL, TEMPLATE
 
 if TYPE_CHECKING:
     from ..options import GroupOptions
@@ -42,6 +44,16 @@ def live_settings(node: Node, machine: Values) -> Values:
     if (groups := machine.get("security_group_ids")) and node.settings[SECURITY_GROUP] not in groups:
         reported[SECURITY_GROUP] = groups[0]
     return node.settings | reported
+
+
+def as_in_kubernetes(reported: Values, kube: KubeNode) -> Values:
+    """Kingsoft may go on reporting the labels and taints of the join. Those that others set since are left out."""
+    live, owned = kube.labels, ours(kube)
+    labels = {key: live.get(key, value) for key, value in reported["labels"].items() if key in (*live, GROUP_LABEL)}
+    held = [(taint.get("key"), taint.get("value", ""), taint.get("effect")) for taint in kube.taints]
+    taints = [each for each in reported["taints"] if (each["key"], each["value"], each["effect"]) in held]
+    taints += [each for each in owned["taints"] if each not in taints]
+    return {"labels": labels | owned["labels"], "taints": taints}
 
 
 def _compared(wanted: GroupOptions, node: Node, machines: Machines) -> list[Difference]:

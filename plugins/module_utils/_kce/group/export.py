@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING, cast
 from ..._core.schema.declare import exported
 from ..._core.schema.fields import Values
 from ..._core.words import listed
-from ..._kube.labels import ours
 from ..._kube.model import KubeNode
 from ..node.model import Node
-from .drift import live_settings
+from .drift import as_in_kubernetes, live_settings
 from .fields import EPC_ONLY_RAID, TEMPLATE
 from .rules import way_of_buying
 from .slots import bought_for, group_mark, mark_and_slot
@@ -42,7 +41,7 @@ def found(node: Node, machine: Values, kube: KubeNode | None, project: str) -> F
     live = live_settings(node, machine)
     live["instance_type"] = machine.get("package_group") or live["instance_type"]
     if kube:
-        live |= _as_in_kubernetes(live, kube)
+        live |= as_in_kubernetes(live, kube)
     if machine.get("private_ip") and node.name not in ("", machine["private_ip"]):
         live["node_name_mode"] = "HOST_NAME"
     if machine.get("roce_interfaces") or live.get("roce_cluster") or live.get("storage_roce_cluster"):
@@ -66,16 +65,6 @@ def found(node: Node, machine: Values, kube: KubeNode | None, project: str) -> F
         options.pop("security_group_id", None)
         options["security_group_ids"] = security_groups
     return Found(node, machine, options, left_out)
-
-
-def _as_in_kubernetes(reported: Values, kube: KubeNode) -> Values:
-    """Kingsoft may go on reporting the labels and taints of the join. Those that others set since are not ours."""
-    owned = ours(kube)
-    labels = {key: kube.labels[key] for key in reported["labels"] if key in kube.labels}
-    held = [(taint.get("key"), taint.get("value", ""), taint.get("effect")) for taint in kube.taints]
-    taints = [each for each in reported["taints"] if (each["key"], each["value"], each["effect"]) in held]
-    taints += [each for each in owned["taints"] if each not in taints]
-    return {"labels": labels | owned["labels"], "taints": taints}
 
 
 def in_groups(nodes: Sequence[Found]) -> dict[str, list[Found]]:

@@ -8,9 +8,8 @@ from ..._core.errors import Refused
 from ..._core.schema.fields import Options, Values, stated
 from ..._core.schema.options import require
 from ..._core.schema.scalars import Script
-from ..._kube.labels import OWNED_ANNOTATION, ours
-from ..._kube.model import KubeNode
-from ..group.drift import IN_KUBERNETES, SECURITY_GROUP, live_settings
+from ..._kube.labels import OWNED_ANNOTATION
+from ..group.drift import IN_KUBERNETES, SECURITY_GROUP, as_in_kubernetes, live_settings
 from ..group.fields import GROUP_LABEL, TEMPLATE
 from ..machine.model import machine_target
 from ..node.model import Node
@@ -121,14 +120,6 @@ def carried_over(seen: Seen, node: Node) -> Values:
     settings["node_name_mode"] = "INTERNAL_IP" if by_address else "HOST_NAME"
     settings[SECURITY_GROUP] = live_settings(node, seen.host or {})[SECURITY_GROUP]  # it may have changed in place
     if seen.kube and OWNED_ANNOTATION in seen.kube.annotations:
-        settings |= _as_in_kubernetes(settings, seen.kube)
+        settings |= as_in_kubernetes(settings, seen.kube)
+        settings["taints"] = settings["taints"][:1]  # a join takes only one
     return {name: value for name, value in settings.items() if value}
-
-
-def _as_in_kubernetes(settings: Values, kube: KubeNode) -> Values:
-    """Kingsoft may still report labels and taints as they were at the join. What we removed must not come back."""
-    live, owned = kube.labels, ours(kube)
-    labels = {key: live.get(key, value) for key, value in settings["labels"].items() if key in (*live, GROUP_LABEL)}
-    held = [(taint.get("key"), taint.get("value", ""), taint.get("effect")) for taint in kube.taints]
-    taints = [taint for taint in settings["taints"] if (taint["key"], taint["value"], taint["effect"]) in held]
-    return {"labels": labels | owned["labels"], "taints": taints or owned["taints"][:1]}
