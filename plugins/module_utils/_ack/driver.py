@@ -10,16 +10,15 @@ from typing import Generic, TypeVar
 from .._core.documents import Document, as_document, text_at
 from .._core.engine.appraisal import Appraisal
 from .._core.engine.driver import Driver, Work
-from .._core.engine.executor import wait_for_earlier_operations
 from .._core.engine.jobs import Job, look_for
 from .._core.engine.plan import Step, Target
-from .._core.errors import CloudError
+from .._core.errors import CloudError, Refused
 from .._core.schema.fields import Values
 from .checks import GONE
 from .client.api import NO_CLUSTER, NO_POOL, ROUTES
 from .client.lookups import Lookups, NotChecked
 from .node.releases import await_release
-from .operations import failure_reason, refuse_if_paused, task_state, until_prechecked
+from .operations import failure_reason, refuse_if_paused, task_state, until_prechecked, wait_unless_paused
 from .preflight.appraise import appraise
 from .resource import Resource
 from .scope import Scope
@@ -76,13 +75,10 @@ class AckDriver(Driver, Generic[R]):
 
         def under_way() -> str | None:
             resource = self.look()
-            if not (resource and resource.holds_up(deleting=deleting)):
-                return None
-            refuse_if_paused(self.api, self.scope.id, self.id)
-            return f"{resource} ({_state(resource)})"
+            return f"{resource} ({_state(resource)})" if resource and resource.holds_up(deleting=deleting) else None
 
-        under_way()  # a preview does not wait, and yet must show a refusal
-        yield from wait_for_earlier_operations(self.run, under_way)
+        self.look()  # learns the ID
+        yield from wait_unless_paused(self.api, self.scope.id, under_way, self.id)
         return self.look()
 
     def path(self) -> tuple[str, ...]:
@@ -120,8 +116,11 @@ class AckDriver(Driver, Generic[R]):
             raise error
         waiting_for = f"the cluster to take {step.action} ({error.code}: {error.text})"
         yield waiting_for
-        if not self.api.awaited:
-            refuse_if_paused(self.api, self.scope.id)
+        try:
+            if not self.api.awaited:
+                refuse_if_paused(self.api, self.scope.id)
+        except Refused as paused:
+            raise error.reworded(f"{error}. {paused}") from None
         if self.scope.occupied():
             yield from look_for(self.run, RESEND_SECONDS, self._claim_retry_slot, waiting_for)
             return math.inf

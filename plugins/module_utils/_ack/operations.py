@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
 from .._core.documents import Document, TextAt, as_document, as_documents, text_at
+from .._core.engine.executor import wait_for_earlier_operations
 from .._core.engine.jobs import Job
 from .._core.errors import CloudError, Failure, NotChecked, Refused, TaskFailed
 from .._core.schema.fields import Values
@@ -101,6 +103,21 @@ def refuse_if_paused(api: AckApi, cluster_id: str, resource_id: str = "") -> Non
             # A task of one pool does not hold up another. Of any other it is known only if nothing else is going on.
             if target == resource_id if target.startswith("np") else len(paused) == len(under_way):
                 raise Refused(f"An earlier {_paused(api, cluster_id, operation)}Then rerun.")
+
+
+def wait_unless_paused(
+    api: AckApi, cluster_id: str, under_way: Callable[[], str | None], resource_id: str = ""
+) -> Job[None]:
+    """Waits for earlier operations. A preview does not wait, and yet shows the refusal."""
+
+    def working() -> str | None:
+        if what := under_way():
+            refuse_if_paused(api, cluster_id, "" if resource_id == cluster_id else resource_id)
+        return what
+
+    if api.run.check_mode:
+        working()
+    yield from wait_for_earlier_operations(api.run, working)
 
 
 def task_state(api: AckApi, cluster_id: str, task_id: str, subject: str) -> str | None:

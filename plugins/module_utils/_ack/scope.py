@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from .._core.engine.executor import wait_for_earlier_operations
 from .._core.engine.files import lock
 from .._core.engine.jobs import drive
 from .._core.errors import Failure
@@ -13,7 +12,7 @@ from .client.api import AckApi
 from .client.lookups import Lookups
 from .cluster.model import Cluster, cluster_by_id, cluster_unless_gone, is_cluster_id, require_cluster
 from .node.model import list_nodes
-from .operations import failure_reason, refuse_if_paused
+from .operations import failure_reason, wait_unless_paused
 from .pool.model import Pools
 
 
@@ -62,15 +61,11 @@ def usable(api: AckApi, cluster: Cluster, timeout: float) -> Cluster:
 
     def under_way() -> str | None:
         now = cluster_by_id(api, cluster.id)
-        if not (now and now.busy):
-            return None
-        refuse_if_paused(api, cluster.id)
-        return f"{now} ({now.status or 'state not reported'})"
+        return f"{now} ({now.status or 'state not reported'})" if now and now.busy else None
 
     current: Cluster | None = cluster
     if cluster.busy:
-        under_way()  # a preview does not wait, and yet must show a refusal
-        drive(api.run, wait_for_earlier_operations(api.run, under_way), timeout)
+        drive(api.run, wait_unless_paused(api, cluster.id, under_way), timeout)
         current = cluster_by_id(api, cluster.id)
     if current is None or current.status == "deleting":
         raise Failure(f"{cluster} is being deleted.")

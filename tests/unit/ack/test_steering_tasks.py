@@ -86,6 +86,7 @@ def test_a_change_that_a_paused_task_holds_up_is_refused_at_once(prod, upgrade, 
     command = f"ack_task -a 'cluster={prod.cluster().id} task_id={task['task_id']} state=running region=cn-hangzhou'"
     prod.refused("ack_node_pool", POOL, desired_size=4, saying=command)
     prod.refused("ack_node_pool_upgrade", GENERAL, saying=command)
+    prod.refused("ack_stack", cluster={"name": "prod"}, node_pools=[{"name": "general"}], saying=command)
     assert prod.clock.now() - started < 60
 
 

@@ -32,7 +32,11 @@ _KEPT = "Add delete_instances=true, or you go on paying for the machines."
 
 
 def troubled_tasks(site: Site) -> Iterator[Finding]:
-    for operation in [each for each in site.operations if not each.ended][:MOST_READ]:
+    # A task that was never closed holds nothing up once all is at rest.
+    busy = site.cluster.busy or any(pool.busy for pool in site.pools)
+    unfinished = [each for each in site.operations if not each.ended]
+    open_now = [each for each in unfinished if busy or each.state == "paused" or _idle_for(site, each) < MATTERS_FOR]
+    for operation in open_now[-MOST_READ:]:
         yield from _unfinished(site, operation)
     recent = [each for each in site.operations if _idle_for(site, each) < MATTERS_FOR]
     failed = [each for each in reversed(recent) if each.state == "failed"]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 from ..._core.engine.brief import info_task
 from ..._core.engine.driver import Work
-from ..._core.engine.executor import execute, wait_for_earlier_operations
+from ..._core.engine.executor import execute
 from ..._core.engine.jobs import drive
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task
@@ -22,6 +22,7 @@ from ..client.api import AckApi
 from ..client.connection import CONNECTION
 from ..cluster.model import require_cluster
 from ..fields import CLUSTER
+from ..operations import wait_unless_paused
 from ..scope import Scope, scope_for
 from .driver import PolicyDriver
 from .fields import POLICY_FIELDS
@@ -37,7 +38,7 @@ def policy_works(scope: Scope, items: Sequence[PolicyOptions], addons_after: Map
     if not items:
         return []
     yaml_reader()  # before any write: a new policy's parameters are read back with it
-    settled = wait_for_earlier_operations(scope.run, lambda: ", ".join(addons_under_way(scope.api, scope.id)))
+    settled = wait_unless_paused(scope.api, scope.id, lambda: ", ".join(addons_under_way(scope.api, scope.id)))
     drive(scope.run, settled, max(item["wait_timeout"] for item in items))
     live, times = list_policies(scope.api, scope.id), Counter(item["name"] for item in items)
     problems, works = Problems(), []

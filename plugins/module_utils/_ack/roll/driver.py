@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..._core.engine.driver import Lanes
-from ..._core.engine.executor import wait_for_earlier_operations
 from ..._core.engine.jobs import NEXT_OPERATION, Job, timed
 from ..._core.engine.plan import Check, Step
 from ..._core.errors import Failure, Outdated
@@ -24,6 +23,7 @@ from ..node.model import among, as_members, failures_of, ids_of, releasable
 from ..node.outdated import compare_nodes
 from ..node.removal import without_waiting
 from ..node.template import SHOWN_BY_NODES
+from ..operations import wait_unless_paused
 from ..pool.markers import marker
 from ..pool.model import Pool
 from ..pool.settings.common import MODIFY
@@ -122,7 +122,8 @@ class PoolConductor(Conductor):
     def start(self, move: Move, members: Sequence[Member]) -> None:
         pool = self._pool()
         if pool.busy:
-            at_rest = wait_for_earlier_operations(self.run, lambda: str(pool) if self._pool().busy else None)
+            api, cluster_id = self._scope.api, self._scope.id
+            at_rest = wait_unless_paused(api, cluster_id, lambda: str(pool) if self._pool().busy else None, pool.id)
             self.running[OPERATION] = timed(self.run, at_rest, self.lanes.timeout)
             return
         self._vet(pool, [member.id for member in members if member.id in self.new and not member.down])
