@@ -38,7 +38,7 @@ from .facts import Facts, gather_facts
 from .fields import CLUSTER, GROUP_FIELDS, WAITING
 from .model import REMOVAL, Group, unlisted
 from .moves import Holdings, Moves, choose_moves
-from .notes import OWN, PARKED, SWAPPED
+from .notes import KEPT, OWN, PARKED, SWAPPED
 from .observe import observe
 from .plan import plan_group
 from .releases import find_unjoined, still_billing, wait_for_earlier_releases
@@ -138,14 +138,14 @@ def _carry_out(run: Run, items: Sequence[Item]) -> None:
     for item in items:
         item.recovery.finish()
         group = item.group
-        _update_ledger(group)
+        _update_ledger(group, item.moves)
         if item.moves.remove:
             group.fail_if_unwell({node.id for node in group.going})
         if group.orders and group.wanted["state"] == "absent":
             group.orders.close()  # all of it was refused or has been removed
 
 
-def _update_ledger(group: Group) -> None:
+def _update_ledger(group: Group, moves: Moves) -> None:
     """Notes the members that the group did not buy, and drops the notes that no longer say anything."""
     if not (group.name and group.notes.usable and group.wanted["state"] == "present"):
         return
@@ -156,6 +156,8 @@ def _update_ledger(group: Group) -> None:
     serving = members.keys() - ledger.swapped(members)
     for kind in (SWAPPED, PARKED):
         ledger.forget(kind, serving)
+    if back := members.keys() & set(moves.join):
+        group.notes.drop(KEPT, back & group.notes.read(KEPT))
     if group.sees_machines:
         existing = {*group.machines, *members, *group.site.nodes().by_machine}
         ledger.forget(PARKED, set(ledger.parked_here()) - existing)
