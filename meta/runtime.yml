@@ -21,6 +21,7 @@ action_groups:
     - ack_node_pool_replace
     - ack_node_pool_set
     - ack_node_pool_upgrade
+    - ack_node_repair
     - ack_nodes
     - ack_offboard
     - ack_policy

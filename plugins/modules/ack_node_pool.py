@@ -887,7 +887,7 @@ unverified:
 outdated_nodes:
   description: The running nodes that differ from the pool, by what ACK and ECS show of each machine. Each has C(name),
     C(instance_id) and C(differs), which gives C(live) and C(wanted) for each option. In check mode they are held
-    against the pool as it would be. RV(node_pool) has this and RV(unknown_on_nodes) too.
+    against the pool as it would be. RV(node_pool) has this too.
   returned: also on failure, once there is a plan
   type: list
   elements: dict

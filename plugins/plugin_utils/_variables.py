@@ -34,6 +34,10 @@ PLAYBOOKS = {
         *("ack_scale_auto_scaling", "ack_scale_min_instances", "ack_scale_max_instances"),
         *("ack_region", *(f"ack_scale_{option}" for option in PLAN_OPTIONS)),
     ),
+    "ack_repair": (
+        *("ack_repair_cluster", "ack_repair_nodes", "ack_repair_method", "ack_repair_batch_size"),
+        *("ack_repair_wait_timeout", "ack_cluster", "ack_region", *(f"ack_repair_{option}" for option in PLAN_OPTIONS)),
+    ),
     "epc_scale": (
         *("epc_scale_group", "epc_scale_count", "epc_scale_force", "epc_scale_delete_instances"),
         *("epc_node_groups", *_OF_ROLE_EPC),
@@ -60,7 +64,7 @@ PLAYBOOKS = {
 # What roles and playbooks set. In an AWX workflow it comes back as the next job's variables.
 RESULTS = re.compile(
     r"\w+_result|doctor_(ack|kce)|(ack|epc)_(cluster_id|changes|drifted|failed|findings|plan|warnings)"
-    r"|ack_(outputs|template_outputs|node_pool_ids?|kubernetes_version)|epc_(exported|instance_ids|drifted_nodes)"
+    r"|ack_(outputs|template_outputs|node_pool_ids?|outdated_nodes|kubernetes_version)|epc_(exported|instance_ids|drifted_nodes)"
     r"|fleet_(drifted|summary|totals|plans)"
 )
 

@@ -30,7 +30,7 @@ STATES = {*internal("_ack.resource").Resource.UNDER_WAY, "Starting", "Running", 
 # By the kind of target.
 DRIVERS = {
     "cluster": "_ack.cluster.driver.ClusterDriver",
-    "node pool": "_ack.pool.driver.PoolDriver",
+    "node pool": "_ack.pool.driver.PoolDriver _ack.repair.driver.RepairDriver",
     "the nodes of pool": "_ack.upgrade.driver.UpgradeDriver",
     "add-on": "_ack.addon.driver.AddonDriver",
     "autoscaler": "_ack.autoscaler.driver.AutoscalerDriver",

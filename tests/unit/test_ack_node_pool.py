@@ -62,8 +62,7 @@ def test_the_size_and_the_user_data_change_alone(prod):
     prod.converge("ack_node_pool", GENERAL, desired_size=2)
     after = prod.converge("ack_node_pool", GENERAL, user_data="b", show_scripts=True)
     grown = {"desired_size": 2, "node_count": 2, "healthy_nodes": 2}
-    unknown = {"unknown_on_nodes": {"user_data": "only the machine knows"}}
-    assert after["node_pool"] == before["node_pool"] | grown | unknown | {"user_data": "b"}
+    assert after["node_pool"] == before["node_pool"] | grown | {"user_data": "b"}
 
 
 def test_turning_autoscaling_off_keeps_the_nodes(prod):

@@ -13,7 +13,17 @@ from support.surface import with_imports
 variables, slips = plugin("plugin_utils._variables"), plugin("plugin_utils._slips")
 Refused = internal("_core.errors").Refused
 LIMITS, PLAN = {"nodes_removed": 0}, "plan.json"
-CHANGING = ("ack", "ack_upgrade", "ack_replace_pool", "ack_scale", "epc", "epc_scale", "epc_repair", "fleet")
+CHANGING = (
+    "ack",
+    "ack_upgrade",
+    "ack_replace_pool",
+    "ack_scale",
+    "ack_repair",
+    "epc",
+    "epc_scale",
+    "epc_repair",
+    "fleet",
+)
 
 
 def judge(owner, given, alone=True, users=None):

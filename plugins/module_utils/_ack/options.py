@@ -630,6 +630,14 @@ class AckNodePoolUpgradeOptions(Connection, PlanOptions, total=False):
     wait_timeout: int
 
 
+class AckNodeRepairOptions(Connection, PlanOptions, total=False):
+    cluster: str
+    nodes: list[str]
+    method: str
+    batch_size: int
+    wait_timeout: int
+
+
 class AckNodesOptions(Connection, PlanOptions, total=False):
     cluster: str
     node_pool: str

@@ -27,7 +27,7 @@ KINDS = {
     "drain_blocked": "pods cannot be evicted from the ACK nodes that are to leave",
     "partial_stock": "stock ends after `nodes` new nodes",
     "node_failed": "`nodes` of the new nodes end as failed",
-    "node_not_ready": "`nodes` of the new or reconfigured ACK nodes are not Ready, and their task succeeds",
+    "node_not_ready": "`nodes` of the new, reconfigured or repaired ACK nodes are not Ready, and their task succeeds",
     "node_unregistered": "the same for new nodes, and ACK counts them as healthy and does not list them",
     "not_released": "ACK removes nodes and reports success, and their machines stay",
     "node_refused": "the reply to an order gives `nodes` entries a Code other than 200",
@@ -39,7 +39,7 @@ KINDS = {
 _ONLY_FOR = {
     "partial_stock": ADDS_NODES,
     "node_failed": (*ADDS_NODES, "DeleteNode"),
-    "node_not_ready": (*ADDS_NODES, "ModifyNodePoolNodeConfig"),
+    "node_not_ready": (*ADDS_NODES, "ModifyNodePoolNodeConfig", "RepairClusterNodePool", "UpgradeClusterNodepool"),
     "node_unregistered": ADDS_NODES,
     "not_released": ("RemoveNodePoolNodes", "DeleteClusterNodepool", "DeleteCluster"),
     "node_refused": ("AddEpcNodes",),

@@ -66,6 +66,7 @@ ROUTES = {
     "DescribeClusterNodes": ("GET", f"{_CLUSTER}/nodes"),
     "RemoveNodePoolNodes": ("DELETE", f"{_POOL}/nodes"),
     "AttachInstancesToNodePool": ("POST", f"{_POOL}/attach"),
+    "RepairClusterNodePool": ("POST", f"{_POOL}/repair"),
     "DescribeKubernetesVersionMetadata": ("GET", "/api/v1/metadata/versions"),
     "RunClusterCheck": ("POST", f"{_CLUSTER}/checks"),
     "GetClusterCheck": ("GET", f"{_CLUSTER}/checks/{{}}"),

@@ -328,7 +328,7 @@ class PoolSet:
         view, comparison = work.view(driver.view()), self.comparisons.get(driver.id, Comparison())
         nodes = comparison.view()
         return {
-            "node_pool": view and {"id": driver.id or None} | view | nodes,
+            "node_pool": view and {"id": driver.id or None} | view | {"outdated_nodes": nodes["outdated_nodes"]},
             **nodes,
             "task_id": driver.task_id,
             "unverified": list(plan.unverified),

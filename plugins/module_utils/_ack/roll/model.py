@@ -78,6 +78,12 @@ def set_size(pool: Pool) -> int:
     return max(pool.node_count, pool.least_nodes) if pool.autoscaled else pool.settings["desired_size"] or 0
 
 
+def resumed_by(pool: Pool, replacing: int) -> Mark | None:
+    """The mark of an unfinished roll, if replacing so many nodes uses up all of its extra ones."""
+    mark = Mark.read(pool)
+    return mark if mark and set_size(pool) - mark.size <= replacing else None
+
+
 def to_roll(pool: Pool, nodes: Sequence[Values], comparison: Comparison, now: datetime) -> list[Values]:
     """`nodes` are oldest first. Each gets its OutdatedNode as "outdated", and is "hopeless" if it will never serve."""
     outdated = {node.instance_id: node for node in comparison.outdated}

@@ -30,7 +30,7 @@ from ..pool.markers import marker, marking, with_marker
 from ..pool.model import Pool
 from ..pool.rules import MOST_TAGS
 from ..pool.size_plan import KEPT_BY_NODES, note_price, planned_size
-from .model import GOING, ROLLING, Mark, set_size
+from .model import GOING, ROLLING, Mark, resumed_by, set_size
 from .steps import closing, reinstallation, resizing, taggings, taking_out
 
 if TYPE_CHECKING:
@@ -142,13 +142,23 @@ def with_comparison(plan: Plan, wanted: PoolOptions, comparison: Comparison) -> 
 
 
 def plan_successors(draft: Draft, pool: Pool, nodes: Sequence[Values], taking: Collection[str]) -> None:
-    """Replaces these of the pool's nodes one by one, outdated or not. An unfinished roll is left as it is."""
-    members, size = _members(nodes, pool.node_count, pool.node_count - len(nodes), resumed=False), set_size(pool)
-    others_down = sum(bool(member.down) and member.id not in taking for member in members)
+    """Replaces these of the pool's nodes one by one, outdated or not.
+
+    The extra nodes of an unfinished roll are their successors. A roll that has more than that is left as it is.
+    """
+    mark, unnamed = resumed_by(pool, len(taking)), pool.node_count - len(nodes)
+    size = mark.size if mark else set_size(pool)
+    newest = [each for each in reversed(ids_of(nodes)) if each not in taking]
+    new = newest[: max(0, len(nodes) - size)] if mark else []
+    members = [
+        replace(member, arriving=member.arriving and (member.id in new or member.id not in ids_of(nodes)))
+        for member in _members(nodes, pool.node_count, unnamed, resumed=bool(mark))
+    ]
+    others_down = sum(bool(member.down) and not member.arriving and member.id not in taking for member in members)
     _refuse_obstacles(draft, {}, pool, buys=True)
-    roll = Roll.of(draft.target, members, taking, size, Budget(1, others_down))
-    course = {"size": size, "keep": 0, "known": ids_of(nodes), "undoing": False, "balances": False}
-    _replace(draft, {}, pool, roll, among(nodes, taking), course | {"earlier": marker(pool, ROLLING)})
+    roll = Roll.of(draft.target, members, taking, size, Budget(1, others_down), new=new)
+    course = {"size": set_size(pool), "keep": 0, "known": ids_of(nodes), "undoing": False, "balances": False}
+    _replace(draft, {}, pool, roll, among(nodes, taking), course | ({} if mark else {"earlier": marker(pool, ROLLING)}))
 
 
 def _members(nodes: Sequence[Values], count: int, unnamed: int, *, resumed: bool) -> list[Member]:

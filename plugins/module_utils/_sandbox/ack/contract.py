@@ -296,6 +296,8 @@ CONTRACT: dict[str, dict[str, Any]] = json.loads("""{
 "PauseTask": {"method": "POST", "path": "/tasks/{}/pause", "query": [], "body": {}},
 "RemoveNodePoolNodes": {"method": "DELETE", "path": "/clusters/{}/nodepools/{}/nodes", "query": ["concurrency",
     "drain_node", "instance_ids", "nodes", "release_node"], "body": {}},
+"RepairClusterNodePool": {"method": "POST", "path": "/clusters/{}/nodepools/{}/repair", "query": [], "body":
+    {"auto_restart": "bool", "nodes": ["str"], "operations": [{"args": ["str"], "operation_id": "str"}]}},
 "ResumeTask": {"method": "POST", "path": "/tasks/{}/resume", "query": [], "body": {}},
 "RunClusterCheck": {"method": "POST", "path": "/clusters/{}/checks", "query": [], "body": {"options": {"*": "str"},
     "target": "str", "type": "str"}},

@@ -17,6 +17,7 @@ from . import (
     policies,
     pools,
     quotas,
+    repairs,
     tasks,
     upgrades,
 )
@@ -68,6 +69,7 @@ HANDLERS: dict[str, Callable[..., Any]] = {
     "ModifyPolicyInstance": policies.modify_policy_instance,
     "PauseTask": tasks.pause_task,
     "RemoveNodePoolNodes": nodes.remove_node_pool_nodes,
+    "RepairClusterNodePool": repairs.repair_cluster_node_pool,
     "ResumeTask": tasks.resume_task,
     "RunClusterCheck": upgrades.run_cluster_check,
     "TagResources": clusters.tag_resources,

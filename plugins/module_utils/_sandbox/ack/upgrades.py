@@ -8,6 +8,7 @@ from ..world import Json, Rejected, Request
 from .clusters import transition
 from .kubernetes import draining
 from .node_config import named_nodes, parallelism
+from .repairs import reinstall
 from .state import Ack, invalid, timestamp
 from .versions import VERSIONS, has_cgroup_v1, metadata, parts, upgrades_from
 
@@ -83,15 +84,14 @@ def upgrade_cluster_nodepool(ack: Ack, request: Request, cluster_id: str, pool_i
         raise Rejected(400, "Sandbox.TemplateFirst", "Set the image and the runtime on the pool first.")
     nodes = named_nodes(pool, body)
     longer, pauses = _pace(ack, body, len(nodes))
+    fault = ack.world.suffers("node_not_ready")
 
     def succeed() -> None:
         pool.state = "active"
         if len(nodes) == len(pool.nodes) or ack.world.settings.partial_upgrade_shows or not body.get("node_names"):
             pool.record["node_components"][0]["version"] = version
-        for node in nodes if body.get("use_replace") else ():
-            ack.world.lose("wiped", node["instance_id"])
-            node["image_id"] = pool.record["scaling_group"]["image_id"]
-            ack.machines[node["instance_id"]]["key_pair"] = pool.record["scaling_group"]["key_pair"]  # [sdk]
+        for index, node in enumerate(nodes if body.get("use_replace") else ()):
+            reinstall(ack, pool, node, ready=not (fault and index < fault.nodes))
 
     begin, fail = pool.enter("updating"), pool.enter("active")
     pods = draining(ack, cluster, nodes if body.get("use_replace") else (), returns=True)

@@ -47,7 +47,8 @@ def _of_machine(ecs: Ecs, instance_id: str, machine: Json) -> Iterator[Json]:
     system = {name.removeprefix("system_disk_"): machine[name] for name in machine if "system_disk_" in name}
     tags = pool_tags(machine) if ecs.world.settings.disks_tagged and not machine["attached"] else {}
     for number, disk in enumerate([system, *machine["data_disks"]]):
-        named = disk | {"id": f"d-{instance_id[2:]}{number:02}"}
+        generation = 0 if number else machine.get("reinstalls", 0)  # a replaced system disk has a new ID [sdk]
+        named = disk | {"id": f"d-{instance_id[2:]}{number:02}{generation}"}
         yield _disk(named, "data" if number else "system", instance_id, tags, machine["created"])
 
 
