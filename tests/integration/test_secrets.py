@@ -21,6 +21,7 @@ CALLS = {
     "ack_node_pool": GENERAL | LOGIN,
     "ack_node_pool_set": PROD | {"pools": [GENERAL | LOGIN]},
     "ack_nodes": PROD | {"node_pool": "general", "instance_ids": ["i-1"], "reinstall": True, "password": PASSWORD},
+    "ack_node_repair": PROD | {"nodes": ["i-1"]},
     "ack_addon": PROD | {"name": "logtail-ds", **CONFIG},
     "ack_node_pool_upgrade": GENERAL | {"runtime_version": "2.1.4"},
     "ack_cluster_upgrade": PROD | {"kubernetes_version": "1.34"},
