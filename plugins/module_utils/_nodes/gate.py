@@ -105,7 +105,9 @@ class Gate:
         yield from self._wait(look, new, self.awaited)
 
     def finish(self, look: Look, new: Collection[str]) -> Job[None]:
-        """After the last node."""
+        """After the last node. If all went at once, only now is there a node that can hold the note."""
+        if self._owners:
+            self._owners.record((), [member.id for member in sorted(look(), key=self._as_holder)])
         yield from self._wait(look, new, lambda: self._awaited((), last=True))
         if self._owners:
             self._owners.forget([member.id for member in look()])

@@ -57,6 +57,7 @@ class PoolConductor(Conductor):
         self._vetted: set[str] = set()
         self._machines: dict[str, Values] = {}  # what ESS knows, by instance
         self._restarts = 0
+        self._passed_last_gate = False
         self._longest: dict[str, float] = {}  # seconds, by call
         own, found = Mark.of(self._pool(), self.roll, self._course), Mark.read(self._pool())
         self._mark = replace(found, keep=own.keep) if found and "earlier" not in self._course else own
@@ -133,10 +134,17 @@ class PoolConductor(Conductor):
         elif move.take and not self._is_worth_waiting(move, members):
             job = self._take(pool, move.take, members)
         elif not self.queue and marker(pool, ROLLING) != self._course.get("earlier") and self._is_whole(members):
-            job = self._carry_out(pool, closing(pool, self._mark, self._course.get("earlier")))
+            closed = closing(pool, self._mark, self._course.get("earlier"))
+            job = self._carry_out(pool, closed) if self._passed_last_gate else self._pass_last_gate()
         else:
             return
         self.running[OPERATION] = self._unless_outdated(job)
+
+    def _pass_last_gate(self) -> Job[None]:
+        """While the pool still has its tag. By that a rerun knows to ask again, and a rollback knows that it is one."""
+        waits = self.gate.finish(self.look, self.new & {member.id for member in self.look()})
+        yield from (waiting_for for waiting_for in waits if waiting_for != NEXT_OPERATION)
+        self._passed_last_gate = True
 
     def _is_worth_waiting(self, move: Move, members: Sequence[Member]) -> bool:
         """A node that is Ready a moment too late misses a removal and a purchase, which keep the pool busy.

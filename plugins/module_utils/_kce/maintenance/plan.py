@@ -48,7 +48,7 @@ def plan_maintenance(options: Options, cluster: str, due: Sequence[Seen], previe
     verb = "uncordon" if state == SCHEDULABLE else "cordon"
     body = {"machines": machines, "schedulable": state == SCHEDULABLE}
     draft.steps.append(Step("SetSchedulable", f"{verb} {listed([each.node for each in due])}", body, target=NODES))
-    draining = {each.node.machine: each.node for each in due if each.pods and state == DRAINED}
+    draining = {each.node.machine: each.node for each in due if state == DRAINED}
     draft.steps += Kubernetes.of(options, "").drain(sorted(draining))
     for machine, node in draining.items():
         draft.fates.append(Fate("evicted", machine, node.name, note=previews[machine].in_words))
