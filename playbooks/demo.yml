@@ -58,6 +58,9 @@
 
             - name: Catch a change made behind our back
               ansible.builtin.include_tasks: tasks/demo_fleet.yml
+
+            - name: Roll a pool
+              ansible.builtin.include_tasks: tasks/demo_roll.yml
       always:
         - name: Stop the sandbox
           cncloud.k8s.sandbox:

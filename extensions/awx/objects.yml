@@ -95,6 +95,21 @@ awx_job_templates:
       - {variable: ack_scale_min_instances, question_name: Fewest nodes when autoscaled, type: text, required: false}
       - {variable: ack_scale_max_instances, question_name: Most nodes when autoscaled, type: text, required: false}
       - &any_file {variable: cncloud_vars_file, question_name: File with its region and limits, type: text, required: false}
+  - name: ACK roll nodes
+    playbook: roll.yml
+    job_type: run
+    cloud: alibaba
+    survey:
+      - *cluster_file
+      - variable: ack_roll_node_pool
+        question_name: Node pool
+        question_description: Its outdated nodes are drained and replaced. If empty, every pool.
+        type: text
+        required: false
+      - {variable: ack_roll_max_surge, question_name: "Extra nodes meanwhile, or a percentage", type: text, required: false}
+      - {variable: ack_roll_max_unavailable, question_name: "Nodes out of service meanwhile, or a percentage", type: text, required: false}
+      - {variable: ack_roll_max_nodes, question_name: Stop after so many nodes of a pool (a canary), type: text, required: false}
+      - {variable: ack_roll_soak, question_name: Seconds that each new node must stay Ready, type: text, required: false}
   - name: ACK upgrade
     playbook: upgrade.yml
     job_type: run

@@ -20,7 +20,7 @@
     report: "{{ demo_folder.path }}"
   check_mode: true
   register: demo_fleet
-  failed_when: demo_fleet.msg is defined or demo_fleet.notable != ['prod']
+  failed_when: demo_fleet.msg is defined or demo_fleet.clusters.prod.status != 'drifted'
 
 - name: Read its report
   ansible.builtin.slurp:

@@ -38,6 +38,11 @@ PLAYBOOKS = {
         *("ack_repair_cluster", "ack_repair_nodes", "ack_repair_method", "ack_repair_batch_size"),
         *("ack_repair_wait_timeout", "ack_cluster", "ack_region", *(f"ack_repair_{option}" for option in PLAN_OPTIONS)),
     ),
+    "ack_roll": (
+        *(f"ack_roll_{name}" for name in ("node_pool", "max_surge", "max_unavailable", "max_nodes", "soak")),
+        *("ack_cluster", "ack_node_pools", "ack_template", "ack_template_parameters", "ack_state", "ack_rollout"),
+        *("ack_concurrency", "ack_wait_timeout", "ack_region", *(f"ack_{option}" for option in PLAN_OPTIONS)),
+    ),
     "epc_scale": (
         *("epc_scale_group", "epc_scale_count", "epc_scale_force", "epc_scale_delete_instances"),
         *("epc_node_groups", *_OF_ROLE_EPC),

@@ -149,6 +149,20 @@ def test_a_check_fails_on_an_outdated_node_that_an_ordinary_run_leaves(cloud, la
     assert [node["instance_id"] for node in drift["ack_outdated_nodes"]] == [machine]
 
 
+def test_the_job_for_a_roll_of_ack_nodes(cloud, build, launch):
+    build("prod")
+    cloud.tamper(cluster="prod", node_pool="general", nodes=2)
+    edit("vars/prod.yml", "ecs.g7.xlarge", "ecs.g7.2xlarge")
+    launch(
+        "ACK roll nodes",
+        ack_roll_node_pool="general",
+        ack_roll_max_nodes="1",
+        ack_roll_max_surge="50%",
+        ack_roll_soak="",
+    )
+    assert [node["instance_type"] for node in cloud.pool().nodes] == ["ecs.g7.xlarge", "ecs.g7.2xlarge"]
+
+
 def test_the_upgrade_takes_a_version_as_people_type_it(cloud, credentials, launch):
     cloud.changed("ack_cluster", CLUSTER, credentials["alibaba"])
     cloud.tamper(cluster="prod", fields={"current_version": "1.28.1-aliyun.1"})

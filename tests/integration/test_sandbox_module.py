@@ -56,6 +56,7 @@ def test_the_demo_ignores_what_the_shell_holds_and_leaves_nothing(cloud):
         left = list(Path(short).glob("cncloud-*"))
     for words in ("a month", "The second pass changed nothing.", "2 in step, 1 drifted", "desired_size: 2 -> 3"):
         assert words in output
+    assert "node pool general: 1 of 2, about" in output
     assert "Bare-metal group train: 4 x GPU-I, Running" in output
     assert (output.count("+ create cluster prod"), output.count("desired_size: 2 -> 3"), output.count("[WARNING")) == (
         1,
