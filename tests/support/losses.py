@@ -41,6 +41,8 @@ class Losses:
             for fate in plan.fates if plan.wait else ():
                 if fate.machine and fate.kind in TOLD_BY and (fate.is_node or fate.kind != "stopped"):
                     happened = self.suffered[fate.machine]
+                    if "released" in happened:  # as planned, or by the cloud itself, as with a spot machine
+                        continue
                     assert fate.kind in happened or (fate.kind == "released" and task.doubts(fate)), (
                         f"{fate.machine} was to be {fate.kind}, and the task is green without that"
                     )

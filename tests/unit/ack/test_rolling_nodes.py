@@ -255,6 +255,8 @@ def test_what_a_roll_cannot_work_with_is_refused(rig):
     declared = pool_of(rig, 1) | ROLL
     rig.refused("ack_node_pool", declared, rollout={"max_surge": 0, "max_unavailable": 0}, saying="both 0")
     rig.refused("ack_node_pool", declared, BIGGER, tags={f"t{n}": "x" for n in range(17)}, saying="Remove one")
+    evicting = [{"key": "drain", "effect": "NoExecute"}]
+    rig.refused("ack_node_pool", declared, BIGGER, taints=evicting, saying="This evicts pods from 1 node")
     rig.tamper(cluster="prod", node_pool="general", fields={"kubernetes_config": {"unschedulable": True}})
     rig.refused("ack_node_pool", declared, BIGGER, saying="starts its nodes cordoned")
     tags = [{"key": "cncloud.k8s/rolling", "value": "soon"}]

@@ -27,9 +27,9 @@ def refusals(plan: Plan, purpose: Collection[FateKind], *, approved: bool) -> It
     """`purpose` has the fates that are the task's whole meaning. `approved` says that a person reads the plan."""
     losses = [fate for fate in plan.fates if fate.is_loss]
     by_option: dict[str | None, list[Fate]] = {"force": []} if plan.force_only else {}
-    consented = set(plan.consented)
+    consented = set(plan.consented)  # they go in their turn, while a taint evicts from all at once
     for fate in losses:
-        if fate.kind not in purpose and fate.machine not in consented:
+        if fate.kind not in purpose and (fate.kind == "evicted" or fate.machine not in consented):
             by_option.setdefault(CONSENT.get(fate.kind), []).append(fate)
     for option, fates in by_option.items():
         approvable = option == "force" and not plan.force_only
