@@ -66,7 +66,7 @@ def test_a_whole_run_buys_one_machine_on_each_cloud_and_reports_no_id(rig):
     rig.clouds.distort = lambda _action, reply: replies.append(reply) or reply
     assert command.main(["--buy=yes"]) == 0
     assert_nothing_is_left(rig)
-    assert (len(rig.ack.released), len(rig.kingsoft.bought)) == (1, 1)
+    assert (len(rig.ack.released), len(rig.kingsoft.bought)) == (2, 1)
     report = Path("live-report.md").read_text()
     assert report.count("say nothing of the real cloud") == 2
     assert list(verdicts()) == [line for lines in assumptions(PAGE).values() for line in lines]

@@ -18,6 +18,7 @@ from ansible_collections.cncloud.k8s.plugins.module_utils._core.schema.scalars i
 from .incidents import try_status
 from .kubernetes import try_temporary_kubeconfig
 from .outdated import compare_with_pool
+from .roll import try_roll
 from .trial import Trial, code_of
 
 SETTINGS = (
@@ -43,6 +44,7 @@ class Alibaba(Trial):
         return [
             "1 ACK cluster of the Basic edition, with the private load balancer of its API server",
             f"1 pay-as-you-go ECS instance ({' or '.join(self.settings['instance_types'])}) with a {DISK_GIB} GiB disk",
+            "1 more such instance, which takes its place in a roll",
         ]
 
     @property
@@ -77,6 +79,7 @@ class Alibaba(Trial):
         self._try_patterns()
         self._try_kubelet()
         self._try_autoscaler()
+        try_roll(self, POOL, DISK_GIB + 1)
         self._try_policy()
         if "uid" in self.settings:
             self._try_access()
