@@ -74,7 +74,7 @@ def reply_misfits(request, document):
     """Where a reply of the sandbox is not what the vendor's SDK declares."""
     if request.service == "kubernetes":  # tests/kubernetes holds it to a real API server
         return []
-    if request.service in ("ecs", "vpc", "ess", "sts", "ram"):
+    if request.service in ("ecs", "vpc", "ess", "sts", "ram", "slb", "nlb", "alb"):
         return []  # their SDKs take seconds to import, so test_lookup_contract.py judges these replies
     if request.service != "cs":
         return list(misfits(document, KINGSOFT_REPLIES[request.action], request.action))

@@ -29,7 +29,7 @@ from .kubernetes import gateway as kubernetes
 from .listings import Listings, can_strike
 from .world import Json, Rejected, Request, World
 
-ALIBABA = ("cs", "ecs", "vpc", "ess", "sts", "ram")
+ALIBABA = ("cs", "ecs", "vpc", "ess", "sts", "ram", "slb", "nlb", "alb")
 SERVICES = (*ALIBABA, "kingsoft", "kubernetes")
 CALLS_KEPT = 100_000
 

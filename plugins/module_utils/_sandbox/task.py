@@ -27,9 +27,11 @@ from .._core.schema.containers import Blocks, JsonObject, StrList
 from .._core.schema.fields import Field, Kind, Values
 from .._core.schema.scalars import BOOL, TEXT, Choice, Int, Path, Price, Seconds
 from . import server
+from .ack.balancers import KINDS as BALANCER_KINDS
 from .ack.contract import CONTRACT
 from .ack.quotas import QUOTAS
 from .ecs.gateway import ACTIONS as LOOKUPS
+from .ecs.gateway import BALANCER_ACTIONS
 from .ecs.state import VCPU_QUOTAS, VCPUS_USED
 from .faults import KINDS
 from .kce.gateway import ACTIONS
@@ -48,7 +50,16 @@ def _marked_up(text: str) -> str:
 
 
 _ACTION = Choice(
-    ("*", "reads", "writes", *CONTRACT, *LOOKUPS, *(action for _service, action in ACTIONS), *KUBERNETES_ACTIONS)
+    (
+        "*",
+        "reads",
+        "writes",
+        *CONTRACT,
+        *LOOKUPS,
+        *dict.fromkeys(action for _service, action in BALANCER_ACTIONS),
+        *(action for _service, action in ACTIONS),
+        *KUBERNETES_ACTIONS,
+    )
 )
 _FAULT = (
     Field(
@@ -87,6 +98,11 @@ _CHANGE = (
         "of nodes, such as C(instance_type) and C(node_status), and of a pool's scaling group, such as C(key_pair).",
     ),
     Field("volumes", Int(1, 10**4), "How many disks Kubernetes makes for the ACK cluster, and attaches to its nodes."),
+    Field(
+        "load_balancers",
+        StrList(item=Choice(BALANCER_KINDS)),
+        "The kinds of load balancer of which the ACK cluster gets one more, as by a Service or an Ingress.",
+    ),
     Field("addon", TEXT, "A name to add to ACK's catalogue of add-ons."),
     Field(
         "broken_addon",

@@ -11,6 +11,7 @@ import time
 from functools import partial
 
 from ..world import Json, Rejected, Request
+from .balancers import delete_balancers
 from .cluster_record import described, listed, new_cluster
 from .control_plane import PRO, change, modified
 from .kubernetes import issue_token
@@ -166,6 +167,7 @@ def delete_cluster(ack: Ack, request: Request, cluster_id: str) -> Json:
             staying = [node for node in pool.nodes if keeps_all or node["instance_id"] in kept]
             take_out(ack, pool, staying, release=False, drained=False)
             take_out(ack, pool, list(pool.nodes), release=release, drained=False)
+        delete_balancers(ack, cluster, request.query)
         ack.clusters.pop(cluster_id, None)
 
     record = cluster.record

@@ -127,6 +127,7 @@ class Ack:
     not_administered: set[str] = field(default_factory=set)  # clusters whose grants the caller cannot see or change
     deleted_users: set[str] = field(default_factory=set)
     missing_roles: set[str] = field(default_factory=set)  # service roles that the account has not granted
+    balancers: list[Json] = field(default_factory=list)  # all but those of live clusters' API servers
     released: list[str] = field(default_factory=list)  # instances that are gone for good
     retained: list[str] = field(default_factory=list)  # instances that have left their cluster and go on billing
     drained: list[str] = field(default_factory=list)  # instances whose pods were evicted before they left

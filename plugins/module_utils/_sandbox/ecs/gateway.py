@@ -1,4 +1,4 @@
-"""The stand-ins for ECS, VPC, ESS and STS: from a request in RPC style to the function that answers it."""
+"""The stand-ins for ECS and Alibaba's other services: from a request in RPC style to the function that answers it."""
 
 from __future__ import annotations
 
@@ -6,14 +6,16 @@ import re
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from ..ack.access import CALLER
 from ..signatures import verify_acs3
 from ..world import Account, Json, Rejected, Request
-from . import catalogue, disks, instances, networks, ram, scaling
+from . import balancers, catalogue, disks, instances, networks, ram, scaling
 from .state import Ecs
 
 VERSIONS = {"ecs": "2014-05-26", "vpc": "2016-04-28", "ess": "2022-02-22", "sts": "2015-04-01", "ram": "2015-05-01"}
+VERSIONS |= {"slb": "2014-05-15", "nlb": "2022-04-30", "alb": "2020-06-16"}
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,14 @@ ACTIONS = {
         "ess", instances.describe_scaling_instances, ("RegionId", "ScalingGroupId"), _PAGE
     ),
 }
+# Two of these products have an action of the same name.
+BALANCER_ACTIONS = {
+    ("slb", "DescribeLoadBalancers"): Action(
+        "slb", balancers.describe_load_balancers, _REGION, (*_LISTING[:2], *_PAGE)
+    ),
+    ("nlb", "ListLoadBalancers"): Action("nlb", partial(balancers.list_load_balancers, "nlb"), _REGION, _LISTING),
+    ("alb", "ListLoadBalancers"): Action("alb", partial(balancers.list_load_balancers, "alb"), (), _LISTING),
+}
 
 
 def answer(ecs: Ecs, account: Account, nonces: set[str], request: Request) -> Json:
@@ -91,7 +101,7 @@ def answer(ecs: Ecs, account: Account, nonces: set[str], request: Request) -> Js
         raise Rejected(400, "Throttling.User", "The request was denied by flow control.")
     if world.suffers("denied") and (request.action != "DescribeInstances" or "DryRun" in request.query):
         raise Rejected(403, "Forbidden.RAM", f"The policy does not allow {request.service}:{request.action}.")
-    action = ACTIONS.get(request.action)
+    action = ACTIONS.get(request.action) or BALANCER_ACTIONS.get((request.service, request.action))
     route = (request.service, request.path, request.headers.get("x-acs-version"))
     if action is None or route != (action.service, "/", VERSIONS[action.service]):
         raise Rejected(404, "InvalidAction.NotFound", f"The sandbox has no {request.action} at this endpoint.")

@@ -72,10 +72,10 @@ class Ecs:
         return sorted({f"{region}-{letter}" for letter in "abcdefghijk"} | declared)
 
 
-def page_of(query: dict[str, str], outer: str, inner: str, records: list[Json]) -> Json:
+def page_of(query: dict[str, str], outer: str, inner: str, records: list[Json], largest: int = LARGEST_PAGE) -> Json:
     number, size = int(query.get("PageNumber", 1)), int(query.get("PageSize", 10))
-    if number < 1 or not 1 <= size <= LARGEST_PAGE:
-        raise Rejected(400, "InvalidParameter", f"A page holds 1 to {LARGEST_PAGE} entries, and pages count from 1.")
+    if number < 1 or not 1 <= size <= largest:
+        raise Rejected(400, "InvalidParameter", f"A page holds 1 to {largest} entries, and pages count from 1.")
     entries = records[(number - 1) * size : number * size]
     return {outer: {inner: entries}, "PageNumber": number, "PageSize": size, "TotalCount": len(records)}
 

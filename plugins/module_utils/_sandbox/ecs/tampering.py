@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
+from ..ack.balancers import add_balancers
 from ..ack.state import Ack
 from ..ack.tampering import named_cluster
 from ..tampering import first, patch
@@ -11,7 +12,17 @@ from ..world import Json
 from .disks import add_volumes
 from .state import Ecs
 
-TARGETS = {"vpc", "vswitch", "key_pair", "security_group", "instance_type", "quota", "volumes", "node"}
+TARGETS = {
+    "vpc",
+    "vswitch",
+    "key_pair",
+    "security_group",
+    "instance_type",
+    "quota",
+    "volumes",
+    "load_balancers",
+    "node",
+}
 _LISTS, _PRICES = ("sold_out_in", "sold_in", "disk_categories"), ("hourly_price", "monthly_price")
 
 
@@ -27,6 +38,8 @@ def _change_node(ack: Ack, name: str, fields: Json) -> None:
 def tamper_with_ecs(ecs: Ecs, change: Json) -> None:
     if "volumes" in change:
         add_volumes(ecs, named_cluster(ecs.ack, change.get("cluster")), change["volumes"])
+    if "load_balancers" in change:
+        add_balancers(ecs.ack, named_cluster(ecs.ack, change.get("cluster")), change["load_balancers"])
     if "node" in change:
         _change_node(ecs.ack, change["node"], change.get("fields", {}))
     if "quota" in change:
