@@ -32,7 +32,7 @@ def test_every_module_and_its_options_load_without_a_library():
         ("requests", "requests", "ack_cluster", CLUSTER),
         ("requests_aws4auth.aws4auth", "requests-aws4auth", "kce_epc_nodes", BUY | {"count": 1}),
         ("alibabacloud_credentials", "alibabacloud-credentials", "ack_cluster_info", {"role_arn": "acs:ram::1:role/a"}),
-        ("yaml", "PyYAML", "ack_cluster_export", {"cluster": "prod"}),
+        ("yaml", "PyYAML", "ack_cluster_export", {"all": True, "dest": "region"}),
         ("yaml", "PyYAML", "ack_stack", {"template": "stack.yml"}),
         ("yaml", "PyYAML", "ack_stack", {"cluster": CLUSTER, "policies": [{"name": "ACKAllowedRepos"}]}),
     ],

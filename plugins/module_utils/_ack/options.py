@@ -18,6 +18,9 @@ class Connection(TypedDict, total=False):
     ecs_endpoint: str
     vpc_endpoint: str
     ram_endpoint: str
+    slb_endpoint: str
+    nlb_endpoint: str
+    alb_endpoint: str
     ess_endpoint: str
     validate_certs: bool
     ca_path: str
@@ -510,7 +513,7 @@ class AckAddonInfoOptions(Connection, total=False):
     brief: bool
 
 
-class AckAutoscalerOptions(AutoscalerOptions, Connection, PlanOptions, total=False):
+class AckAutoscalerOptions(Connection, AutoscalerOptions, PlanOptions, total=False):
     cluster: str
 
 
@@ -525,6 +528,7 @@ class AckClusterOptions(ClusterOptions, Connection, PlanOptions, total=False):
 
 class AckClusterExportOptions(Connection, total=False):
     cluster: str
+    all: bool
     dest: str
     force: bool
     show_scripts: bool

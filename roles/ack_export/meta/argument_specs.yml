@@ -8,11 +8,16 @@ argument_specs:
         as C(ack_export_result).
     options:
       ack_export_cluster:
-        description: The cluster's name or ID.
+        description: The cluster's name or ID. Required unless C(all) is true.
         type: str
-        required: true
+      ack_export_all:
+        description: Whether to export every cluster of the region, as an inventory for the
+          playbook C(fleet). V(false) when omitted. True or false.
+        type: raw
       ack_export_dest:
         description: The file to write, with mode 0600. An unedited export there is replaced.
+          With C(all) it is a folder, which gets C(inventory.yml) and a file for each cluster
+          in C(host_vars).
         type: str
         required: true
       ack_export_force:

@@ -2,39 +2,45 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from pathlib import Path as FilePath
 from typing import TYPE_CHECKING
 
 from ..._core.documents import without_blanks
-from ..._core.engine.draft import Draft
-from ..._core.engine.files import deliver, existing_text
-from ..._core.engine.plan import Target
+from ..._core.engine.export import (
+    OVERWRITE,
+    export_text,
+    export_variables,
+    header_of,
+    refuse_to_overwrite,
+    write_export,
+)
+from ..._core.engine.files import existing_text
 from ..._core.engine.review.options import SHOW_SCRIPTS
 from ..._core.engine.run import Run
-from ..._core.engine.task import Task, force
-from ..._core.errors import Refused
-from ..._core.libraries import loading
+from ..._core.engine.task import Task
+from ..._core.errors import CloudError, Problems, Refused
 from ..._core.schema.fields import Field, Values
-from ..._core.schema.scalars import Path
-from ..._core.stamp import is_unedited, stamped
+from ..._core.schema.options import require
+from ..._core.schema.scalars import BOOL, Path
 from ..addon.config import without_secrets
 from ..addon.model import Addon, addon_in_detail, addon_names
 from ..autoscaler.model import exported_autoscaler, without_autoscaler_settings
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
 from ..cluster.export import exported_cluster
-from ..cluster.model import in_detail, no_cluster, require_cluster
+from ..cluster.model import in_detail, list_clusters, no_cluster, require_cluster
 from ..fields import CLUSTER
 from ..policy.model import exported_policies
 from ..pool.export import exported_pool
 from ..pool.markers import refuse_during_replacement
 from ..pool.model import Pools
+from .export_inventory import header_for, host_names, why_left_out
 
 if TYPE_CHECKING:
     from ..options import AckClusterExportOptions
-
-HEADER = "# Variables for role cncloud.k8s.ack, exported from a live cluster. Format 1.\n"
 
 
 def _says_the_same(before: str, text: str) -> bool:
@@ -78,33 +84,89 @@ def _variables(api: AckApi, reference: str, gaps: list[str]) -> Values:
     return variables
 
 
+def _hosts(api: AckApi) -> tuple[dict[str, tuple[Values, list[str]]], list[str]]:
+    """Each host's variables and gaps, and a sentence for each cluster that gets no host."""
+    clusters = sorted(list_clusters(api), key=lambda each: (each.name, each.id))
+    names, hosts, left_out = host_names(clusters), {}, []
+    for cluster in clusters:
+        reason, gaps = why_left_out(cluster), list[str]()
+        try:
+            variables = {} if reason else _variables(api, cluster.id, gaps)
+        except CloudError as error:
+            if not error.denied:
+                raise
+            reason = f"cs:{error.action} is denied for it"
+        if reason:
+            left_out.append(f"{cluster} is left out, as {reason}.")
+            continue
+        if names[cluster.id] != cluster.name or "name" not in variables["ack_cluster"]:  # its name may not find it
+            variables["ack_cluster"] = {"id": cluster.id} | variables["ack_cluster"]
+        hosts[names[cluster.id]] = variables, gaps
+    if left_out and not hosts:
+        raise Refused(f"No cluster of {api.region} can be exported.", *left_out)
+    return hosts, left_out
+
+
+def _export_all(api: AckApi, options: AckClusterExportOptions) -> None:
+    """Nothing is written until every cluster is read and every file may be replaced."""
+    run, folder, header = api.run, FilePath(options["dest"]), header_for(api.region)
+    inventory, host_vars = folder / "inventory.yml", folder / "host_vars"
+    if not next(each for each in (host_vars, *host_vars.parents) if each.exists()).is_dir():
+        raise Refused(f"dest: {str(folder)!r} is not allowed. To export all clusters, it must be a folder.")
+    hosts, left_out = _hosts(api)
+    groups: Values = {"ack_clusters": {"hosts": {host: {} for host in hosts}}}
+    files = {
+        host_vars / f"{host}.yml": (export_text(header_of("ack"), gaps, values), values)
+        for host, (values, gaps) in hosts.items()
+    }
+    files[inventory] = export_text(header, left_out, groups), groups
+    problems = Problems()
+    for file, (text, _values) in () if options["force"] else files.items():
+        with problems:
+            refuse_to_overwrite(file, text)
+    problems.refuse()
+    if not options["force"] and inventory.exists() and (existing_text(inventory) or header)[: len(header)] != header:
+        raise Refused(f"dest: {inventory} is another region's export. Name another folder, or set force: true.")
+    for warning in left_out if hosts else [f"{api.region} has no cluster, so the inventory is empty."]:
+        run.warn(warning)
+    if not run.check_mode:
+        try:
+            host_vars.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise Refused(f"dest: {host_vars} cannot be made: {error.strerror}.") from None
+    run.result.update(hosts=list(hosts), not_exported=left_out, dest=str(folder))
+    for file, (text, values) in files.items():
+        write_export(run, file, text, values)
+
+
 def _export(run: Run, options: AckClusterExportOptions) -> None:
-    with loading("PyYAML"):
-        from ..._core.yaml_adapter import as_ansible_yaml
-    dest = FilePath(options["dest"]) if "dest" in options else None
-    before = existing_text(dest) if dest else None
-    gaps: list[str] = []
-    variables = _variables(AckApi(run, options), options["cluster"], gaps)
-    comments = "".join(f"# {' '.join(gap.split())}\n" for gap in gaps)
-    text = f"---\n{HEADER}{comments}{as_ansible_yaml(variables)}"
-    if before and before.strip() and not (options["force"] or is_unedited(before) or _says_the_same(before, text)):
-        raise Refused(
-            f"dest: {dest} was edited, or this version did not export it. "
-            "Name another file, or set force: true to lose what it holds."
-        )
-    run.result.update(variables=variables, not_exported=gaps, dest=dest and str(dest))
-    if dest and deliver(run, dest, stamped(text)):
-        draft = Draft(Target("file", str(dest)))
-        draft.create(variables)
-        draft.action = "create" if before is None else "update"
-        run.record(draft.freeze())
+    if not options.get("all"):
+        require(options, ["cluster"], "to export one cluster")
+        read = partial(_variables, AckApi(run, options), options["cluster"])
+        export_variables(run, options, "ack", read, _says_the_same)
+    elif "cluster" in options:
+        raise Refused("cluster: it cannot go with all: true. Give one of them.")
+    else:
+        require(options, ["dest"], "to export all clusters")
+        _export_all(AckApi(run, options), options)
 
 
 CLUSTER_EXPORT = Task(
     (
-        CLUSTER,
-        Field("dest", Path(), "The file to write, with mode 0600. An unedited export there is replaced."),
-        force("Consent to overwrite a file that was edited, or that no export wrote."),
+        replace(CLUSTER, required=False, doc="The cluster's name or ID. Required unless O(all) is true."),
+        Field(
+            "all",
+            BOOL,
+            "Whether to export every cluster of the region, as an inventory for the playbook C(fleet). "
+            "V(false) when omitted.",
+        ),
+        Field(
+            "dest",
+            Path(),
+            "The file to write, with mode 0600. An unedited export there is replaced. With O(all) it is a folder, "
+            "which gets C(inventory.yml) and a file for each cluster in C(host_vars).",
+        ),
+        OVERWRITE,
         SHOW_SCRIPTS,
         *CONNECTION,
     ),
