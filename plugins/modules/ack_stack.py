@@ -1557,6 +1557,12 @@ unconfirmed_instance_ids:
   returned: when there are any
   type: list
   elements: str
+left_behind:
+  description: What the deletion of a cluster leaves billing, each with its C(id) and its C(kind), which is V(machine),
+    V(disk) or V(load_balancer). The plan says so if a kind could not be listed.
+  returned: success
+  type: list
+  elements: dict
 retained_instance_ids:
   description: Machines that left the cluster in this run and were not released, such as subscription ones. You go on
     paying for them.

@@ -17,6 +17,9 @@ from support.sdks import Alibaba
 
 PACKAGES = {
     "sts": "alibabacloud_sts20150401",
+    "slb": "alibabacloud_slb20140515",
+    "nlb": "alibabacloud_nlb20220430",
+    "alb": "alibabacloud_alb20200616",
     "ram": "alibabacloud_ram20150501",
     "ecs": "alibabacloud_ecs20140526",
     "vpc": "alibabacloud_vpc20160428",
@@ -160,6 +163,23 @@ def test_and_for_the_one_write(prod):
     tags = internal("_ack.client.tagging").MachineTags(lookups().api)
     request = REGION | {"ResourceType": "instance", "ResourceId": machines, "Tag": [{"Key": "team", "Value": "web"}]}
     assert_like_the_sdk(prod, "TagResources", lambda _lookups: tags.add(machines, {"team": "web"}), request)
+
+
+@pytest.mark.parametrize(
+    ("product", "action", "query"),
+    [
+        ("slb", "DescribeLoadBalancers", REGION | {"PageNumber": 1, "PageSize": 100}),
+        ("nlb", "ListLoadBalancers", REGION | {"MaxResults": 100}),
+        ("alb", "ListLoadBalancers", {"MaxResults": 100}),
+    ],
+)
+def test_and_for_the_listings_of_load_balancers(prod, product, action, query):
+    def ours(client):
+        return list(internal("_ack.leftovers").balancers(product, client.api, **{"Tag.1.Key": "ack.aliyun.com"}))
+
+    prod.tamper(cluster="prod", load_balancers=[product])
+    prod.clouds.calls.clear()
+    assert_like_the_sdk(prod, action, ours, query | {"Tag": [{"Key": "ack.aliyun.com"}]})
 
 
 def assert_like_the_sdk(cloud, action, ours, request):

@@ -69,6 +69,9 @@ LOOKUP_ENDPOINTS = {"sts": STS_ENDPOINT} | {
         ("ecs", "stock, prices, key pairs, security groups and machines"),
         ("vpc", "networks"),
         ("ram", "the account's users and roles"),
+        ("slb", "the classic load balancers that clusters left"),
+        ("nlb", "the network load balancers that clusters left"),
+        ("alb", "the application load balancers that clusters left"),
         ("ess", "which machines a pool bought"),
     )
 }
@@ -80,18 +83,20 @@ _CENTRAL_HOSTS = {
     "ecs": "ecs-cn-hangzhou.aliyuncs.com",
     "vpc": "vpc.aliyuncs.com",
     "ess": "ess.aliyuncs.com",
+    "slb": "slb.aliyuncs.com",
     "sts": "sts.aliyuncs.com",
     "ram": "ram.aliyuncs.com",
 }
-_CENTRAL_FOR_ESS = (
+_OLDER_REGIONS = (
     *_CENTRAL_REGIONS,
     *("cn-qingdao", "cn-beijing", "cn-shanghai", "cn-shenzhen", "cn-hongkong", "cn-north-2-gov-1"),
     *("ap-southeast-1", "us-east-1", "us-west-1"),
 )
+_CENTRAL_IN = {"ecs": _CENTRAL_REGIONS, "vpc": _CENTRAL_REGIONS, "ess": _OLDER_REGIONS, "slb": _OLDER_REGIONS}
 
 
 def is_usual(url: str, region: str) -> bool:
-    regional = re.fullmatch(rf"https://(cs|sts|ecs|vpc|ess)(-vpc)?\.{region}\.aliyuncs\.com", url)
+    regional = re.fullmatch(rf"https://(cs|sts|ecs|vpc|ess|[sna]lb)(-vpc)?\.{region}\.aliyuncs\.com", url)
     return bool(regional) or url.removeprefix("https://") in _CENTRAL_HOSTS.values()
 
 
@@ -104,6 +109,6 @@ def lookup_endpoint(product: str, options: Options, region: str) -> str | None:
         return None
     if any("-vpc." in url for url in others):
         return None if product == "ram" else f"https://{product}-vpc.{region}.aliyuncs.com"
-    if product in ("sts", "ram") or region in (_CENTRAL_FOR_ESS if product == "ess" else _CENTRAL_REGIONS):
+    if product in ("sts", "ram") or region in _CENTRAL_IN.get(product, ()):
         return f"https://{_CENTRAL_HOSTS[product]}"
     return f"https://{product}.{region}.aliyuncs.com"

@@ -25,6 +25,9 @@ VERSIONS = {
     "ess": "2022-02-22",
     "sts": "2015-04-01",
     "ram": "2015-05-01",
+    "slb": "2014-05-15",
+    "nlb": "2022-04-30",
+    "alb": "2020-06-16",
     "cs": VERSION,
 }
 # Each action's product, and where its reply holds the result. Lists are wrapped twice, except by ESS.
@@ -48,10 +51,6 @@ ACTIONS = {
 }
 
 
-def _product(action: str) -> str:
-    return ACTIONS[action][0] if action in ACTIONS else "cs"
-
-
 def tags_of(resource: Document) -> dict[str, str]:
     return {text_at(tag, "TagKey"): text_at(tag, "TagValue") for tag in as_documents(dig(resource, "Tags.Tag"))}
 
@@ -73,15 +72,18 @@ class Lookups(AlibabaClient):
         self._given_up: dict[str, NotChecked] = {}  # by product or by action
         self._answers: dict[str, Any] = {}
 
+    def _route(self, action: str) -> tuple[str, str]:
+        return ACTIONS.get(action, ("cs", ""))
+
     def own_headers(self, call: Call) -> dict[str, str]:
-        return {"accept": "application/json", "x-acs-version": VERSIONS[_product(call.action)]}
+        return {"accept": "application/json", "x-acs-version": VERSIONS[self._route(call.action)[0]]}
 
     def forbid(self, reason: str) -> None:
         self._given_up = dict.fromkeys(VERSIONS, NotChecked(reason, asked=False))
 
     def _ask(self, call: Call) -> Any:
         """After one denial of an action, or one failure to reach a product, it is not asked again."""
-        product, key = _product(call.action), repr(call)
+        product, key = self._route(call.action)[0], repr(call)
         if key in self._answers:
             return self._answers[key]
         if earlier := self._given_up.get(product) or self._given_up.get(call.action):
@@ -101,7 +103,7 @@ class Lookups(AlibabaClient):
         return self._answers[key]
 
     def _reply(self, action: str, query: Document) -> Any:
-        product = _product(action)
+        product = self._route(action)[0]
         try:
             endpoint = lookup_endpoint(product, self._options, self.region)
         except Refused as error:
@@ -112,7 +114,7 @@ class Lookups(AlibabaClient):
         return self._ask(Call(action, endpoint, query=query))
 
     def _result(self, action: str, query: Document) -> Any:
-        reply, path = self._reply(action, query), ACTIONS[action][1]
+        reply, path = self._reply(action, query), self._route(action)[1]
         result = dig(reply, path) if path else reply
         if not isinstance(result, (list, dict)):
             raise NotChecked(f"the reply to {action} holds no result")
@@ -206,10 +208,10 @@ class Lookups(AlibabaClient):
             listed = self._list("DescribeInstances", InstanceIds=json.dumps(batch), MaxResults=INSTANCES_A_CALL)
             found |= {text_at(each, "InstanceId"): each for each in listed}
         if not found and instance_ids:
-            self._require_right_to_instances()
+            self.require_right_to_instances()
         return {each: found[each] for each in instance_ids if each in found}
 
-    def _require_right_to_instances(self) -> None:
+    def require_right_to_instances(self) -> None:
         """Without the right ECS answers with an empty list. Only a dry run tells, and it passes with an error code."""
         try:
             self._list("DescribeInstances", DryRun=True)
@@ -220,7 +222,7 @@ class Lookups(AlibabaClient):
             raise NotChecked("ECS does not say whether ecs:DescribeInstances is allowed")
 
     def pages(self, action: str, **filters: Any) -> Iterator[Document]:
-        """All of a region's instances or disks that pass the filters. Only one page is held at a time."""
+        """All of a region's resources of one kind that pass the filters. Only one page is held at a time."""
         size = DISKS_A_CALL if action == "DescribeDisks" else INSTANCES_A_CALL
         query, tokens = {"RegionId": self.region, "MaxResults": size, **filters}, {""}
         while True:
@@ -240,7 +242,7 @@ class Lookups(AlibabaClient):
             filters |= {f"Tag.{number}.Key": key, f"Tag.{number}.Value": value}
         found = list(self.pages(action, **filters))
         if not found and action == "DescribeInstances":
-            self._require_right_to_instances()
+            self.require_right_to_instances()
         return found
 
     def disks(self, instance_id: str) -> list[Document]:

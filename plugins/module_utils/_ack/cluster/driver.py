@@ -23,6 +23,7 @@ from ..node.model import ids_of, list_nodes
 from ..scope import Scope
 from .facts import ENCRYPT, UNINSTALLED_LATER
 from .model import Cluster, Contents, cluster_by_name, in_detail, with_replies
+from .teardown import Teardown
 
 # Encryption has no task. The vendor's provider gives it this long to start.
 ENCRYPTION_START_SECONDS = 60.0
@@ -33,6 +34,7 @@ class ClusterDriver(AckDriver[Cluster]):
         """`readers` are the calls for the declared settings that the cluster's record lacks."""
         super().__init__(scope, target, seen)
         self.readers = readers
+        self.teardown: Teardown | None = None  # once its deletion is planned
         self._client_token = str(uuid.uuid4())
 
     def read(self) -> Cluster | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..._core.documents import dig
@@ -38,6 +39,7 @@ from .model import (
 )
 from .plan import free_service_network, normalize, plan_creation, plan_update, target_of
 from .rules_plan import NO_LOG_COLLECTOR
+from .teardown import Teardown
 
 if TYPE_CHECKING:
     from ..options import AckClusterOptions, ClusterOptions
@@ -102,7 +104,11 @@ def cluster_work(driver: ClusterDriver, wanted: ClusterOptions, pools: Sequence[
         if cluster and cluster.status != "deleting":
             confirm_releases(driver.scope, cluster, None, wanted["wait_timeout"])  # their notes would go with it
             contents = driver.contents_in_detail(cluster, releasing=releasing)
-        return Work(plan_deletion(wanted, cluster, contents, [work.plan for work in pools]), driver)
+        plan = plan_deletion(wanted, cluster, contents, [work.plan for work in pools])
+        if cluster and plan.steps:
+            driver.teardown = Teardown(api, cluster.id, wanted)
+            plan = replace(plan, notes=(*plan.notes, *driver.teardown.notes()))
+        return Work(plan, driver)
     if cluster is None:
         if "id" not in wanted:
             refuse_look_alike(api, wanted["name"])
@@ -139,6 +145,13 @@ def prerequisites(driver: ClusterDriver, work: Work | None, addons: Sequence[Wor
     return coming
 
 
+def left_behind(driver: ClusterDriver | None, work: Work | None, machines: Sequence[str]) -> list[Values]:
+    """`machines` are those that the task retains."""
+    if not (driver and driver.teardown and work):
+        return []
+    return driver.teardown.left_behind(machines, deleted=bool(work.done))
+
+
 def cluster_report(driver: ClusterDriver, work: Work | None) -> Values:
     view = work.view(driver.view()) if work else driver.view()
     return {
@@ -166,6 +179,7 @@ def _manage(run: Run, options: AckClusterOptions) -> None:
         execute(run, [first, [work] if work else [], [each for each in addons if each not in first]])
     finally:
         run.result.update(cluster_report(driver, work))
+        run.result["left_behind"] = left_behind(driver, work, run.result["retained_instance_ids"])
 
 
 ACK_CLUSTER = Task((*CLUSTER_FIELDS, *CONNECTION), _manage)

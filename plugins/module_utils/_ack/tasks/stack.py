@@ -16,7 +16,7 @@ from ..addon.tasks import addon_works, own_addons, stays
 from ..client.api import AckApi
 from ..cluster.driver import ClusterDriver
 from ..cluster.model import Cluster, cluster_unless_gone
-from ..cluster.tasks import cluster_report, cluster_work, completed, observe, prerequisites, profile_of
+from ..cluster.tasks import cluster_report, cluster_work, completed, left_behind, observe, prerequisites, profile_of
 from ..pool.set_tasks import PoolSet, all_retained
 from ..scope import Scope, lock_cluster, usable
 from .first_addons import plan_first_addons
@@ -167,7 +167,9 @@ class Stack:
         report = cluster_report(self.driver, self.cluster_work) if self.driver else {"retained_instance_ids": []}
         pools = self.pool_set.outcomes() if self.pool_set else []
         report |= self.parts.report(report.get("unverified", []))
-        return report | {"node_pools": pools, "retained_instance_ids": all_retained([*pools, report])}
+        retained = all_retained([*pools, report])
+        left = left_behind(self.driver, self.cluster_work, retained)
+        return report | {"node_pools": pools, "retained_instance_ids": retained, "left_behind": left}
 
 
 def _precedes_pools(work: Work) -> bool:

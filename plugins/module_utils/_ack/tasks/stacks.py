@@ -120,6 +120,7 @@ def _converge(api: AckApi, options: AckStackOptions, declarations: dict[str, Dec
             reports[0],
             clusters=[report["cluster"] for report in reports if report.get("cluster")],
             node_pools=[pool for report in reports for pool in report["node_pools"]],
+            left_behind=[each for report in reports for each in report["left_behind"]],
             retained_instance_ids=all_retained([earlier, *reports]),
         )
     return stacks
