@@ -20,6 +20,11 @@
         limits: "{{ fleet_limits | default(omit) }}"
         serial: "{{ fleet_serial | default(omit) }}"
         calls_in_flight: "{{ fleet_calls_in_flight | default(omit) }}"
+        whole_inventory: "{{ fleet_whole_inventory | default(omit) }}"
+        precheck_only: "{{ fleet_precheck_only | default(omit) }}"
+        # Only the playbook that sets cncloud_upgrade upgrades, whatever the inventory holds.
+        upgrade_version: "{{ fleet_upgrade_version | default('') if cncloud_upgrade is defined else omit }}"
+        soak: "{{ fleet_soak | default(omit) if cncloud_upgrade is defined else omit }}"
       vars:
         cncloud_playbook: fleet
       register: fleet_result
@@ -39,7 +44,7 @@
 
     - name: Say how the fleet stands
       ansible.builtin.debug:
-        msg: "{{ fleet_result.summary }}"
+        msg: "{{ [fleet_result.summary] + fleet_result.notices }}"
 
     # A task for every host would take longer than the check itself.
     - name: Pick the clusters that changed, drifted or failed
@@ -62,4 +67,4 @@
         outcome: "{{ fleet_result.clusters[inventory_hostname] }}"
         must_match: "{{ fleet_fail_on_drift | default(lookup('ansible.builtin.vars', outcome.role ~ '_fail_on_drift', default=false)) | bool }}"
       changed_when: outcome.changed
-      failed_when: outcome.error is mapping or (outcome.status == 'drifted' and must_match)
+      failed_when: outcome.error is mapping or (outcome.status == 'drifted' and must_match and cncloud_upgrade is undefined)

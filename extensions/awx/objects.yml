@@ -119,6 +119,7 @@ awx_job_templates:
       - {variable: ack_upgrade_version, question_name: Version to reach, type: text, required: true}
       - {variable: ack_upgrade_node_pools, question_name: Pools that go first, type: text, required: false}
       - {variable: ack_upgrade_max_parallelism, question_name: Nodes at a time, type: text, required: false}
+      - {variable: ack_upgrade_precheck_only, question_name: Only show what would block it, type: multiplechoice, required: false, choices: *flag}
       - *any_file
   - name: ACK replace node pool
     playbook: replace_pool.yml
@@ -224,6 +225,16 @@ awx_job_templates:
   - {name: KCE needs approval, playbook: branch.yml, job_type: check, cloud: kingsoft, survey: []}
   - {name: KCE apply approved plan, playbook: bare_metal_apply.yml, job_type: run, cloud: kingsoft, survey: []}
   - {name: Fleet check, playbook: fleet.yml, job_type: check, cloud: any, inventory: cncloud.k8s clusters, survey: []}
+  - name: Fleet upgrade
+    playbook: fleet_upgrade.yml
+    job_type: run
+    cloud: alibaba
+    inventory: cncloud.k8s clusters
+    survey:
+      - {variable: fleet_upgrade_version, question_name: Version to reach, type: text, required: true}
+      - {variable: fleet_precheck_only, question_name: Only show what would block it, type: multiplechoice, required: false, choices: *flag}
+      - {variable: fleet_soak, question_name: Seconds between waves, question_description: No zero in front., type: text, required: false}
+      - {variable: fleet_serial, question_name: Clusters of a wave at a time, type: text, required: false}
   - name: Status
     playbook: status.yml
     job_type: check

@@ -40,6 +40,16 @@ def _simplified(value: Any) -> Any:
     return value if value is None or isinstance(value, (str, int, float)) else str(value)
 
 
+def with_surveyed_version(arguments: dict[str, Any], option: str, task_vars: Mapping[str, Any]) -> dict[str, Any]:
+    """From ansible-core 2.19 on, the answer 1.30 to an AWX survey arrives as the number 1.3."""
+    version = arguments.get(option)
+    return (
+        arguments | {option: f"{version:.2f}"}
+        if isinstance(version, float) and "awx_job_id" in task_vars
+        else arguments
+    )
+
+
 def untemplated(value: Any) -> Any:
     """Keeps Ansible from evaluating text as Jinja. From 2.19 on, text is not evaluated unless it is marked."""
     if CORE_VERSION >= (2, 19):

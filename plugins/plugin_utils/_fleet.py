@@ -8,7 +8,10 @@ from typing import Any
 
 from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import Refused
+from ..module_utils._core.schema.fields import by_name
 from ..module_utils._fleet.member import ROLES
+from ..module_utils._fleet.tasks import CLUSTER_FIELDS
+from ..module_utils._fleet.upgrade import HOSTS_OWN
 from ._action import PLAYBOOK, with_full_paths
 from ._connection import with_host_connection
 from ._controller import plain
@@ -19,12 +22,15 @@ from ._variables import GROUPS, OMITTED, PLAYBOOKS, defaults_of, loaded_value
 
 OPTION_OF = {"epc_node_groups": "groups"}  # the other variables are named after their options
 # The playbook reads these once, from whichever host comes first.
-FOR_THE_RUN = [name for name in PLAYBOOKS["fleet"] if name not in ("fleet_connection", "fleet_fail_on_drift")]
+OF_A_HOST = ("fleet_connection", "fleet_fail_on_drift", "fleet_wave", "fleet_health_urls")
+FOR_THE_RUN = [name for name in PLAYBOOKS["fleet"] if name not in OF_A_HOST]
+FOR_AN_UPGRADE = ("fleet_upgrade_version", "fleet_soak")
 
 
 def clusters_of_play(templar: Any, loader: Any, task_vars: Document, arguments: Document) -> list[Document]:
     """The option `clusters` of the module fleet. `arguments` are its other options."""
     clusters, members = [], {role: set(task_vars["groups"].get(group, ())) for role, group in GROUPS.items()}
+    upgrades = "upgrade_version" in arguments
     for host in map(str, task_vars["ansible_play_hosts_all"]):
         if not (roles := [role for role in GROUPS if host in members[role]]):
             continue
@@ -34,7 +40,8 @@ def clusters_of_play(templar: Any, loader: Any, task_vars: Document, arguments: 
         try:
             if len(roles) > 1:
                 raise Refused(f"It is in both {' and '.join(GROUPS.values())}. A host is one cluster.")
-            _refuse_unread(variables, task_vars)
+            _refuse_unread(variables, task_vars, upgrades)
+            cluster |= _place_in_the_run(of_host, loader, variables, upgrades)
             options = _options(role, of_host, loader, variables)
             for owner in (role, "fleet"):
                 guards(owner, of_host, variables)
@@ -44,6 +51,29 @@ def clusters_of_play(templar: Any, loader: Any, task_vars: Document, arguments: 
             cluster["problem"] = str(refusal)
         clusters.append(cluster)
     return [*clusters, *_in_misnamed_groups(task_vars)]
+
+
+def has_whole_inventory(task_vars: Document) -> bool:
+    """AWX hands a job slice only its part of the inventory. All that the slice can tell is that it is in a workflow."""
+    selected = set(task_vars["ansible_play_hosts_all"])
+    in_workflow = "awx_workflow_job_id" in task_vars or "tower_workflow_job_id" in task_vars
+    return not in_workflow and selected.issuperset(task_vars["groups"].get(GROUPS["ack"], ()))
+
+
+def _place_in_the_run(templar: Any, loader: Any, variables: Mapping[str, Any], upgrades: bool) -> Document:
+    """Checked here, so that a wrong value fails its own host only."""
+
+    def read(names: Mapping[str, str]) -> Document:
+        values = {option: loaded_value(name, templar, variables) for option, name in names.items()}
+        return {option: value for option, value in values.items() if value not in (OMITTED, None, "")}
+
+    place = read({"wave": "fleet_wave"} | ({"health_urls": "fleet_health_urls"} if upgrades else {}))
+    refuse_changed_numbers(CLUSTER_FIELDS, place, loader)
+    for option, value in place.items():
+        by_name(CLUSTER_FIELDS)[option].kind.parse(plain(value), f"fleet_{option}")
+    own = read({option: f"ack_upgrade_{option}" for option in HOSTS_OWN}) if upgrades else {}
+    entry: Document = plain(place | ({"upgrade": own} if own else {}))
+    return entry
 
 
 def _in_misnamed_groups(task_vars: Document) -> Iterator[Document]:
@@ -59,10 +89,11 @@ def _in_misnamed_groups(task_vars: Document) -> Iterator[Document]:
                 yield {"host": str(host), "role": role, "options": {}, "problem": problem}
 
 
-def _refuse_unread(variables: Mapping[str, Any], task_vars: Document) -> None:
+def _refuse_unread(variables: Mapping[str, Any], task_vars: Document, upgrades: bool) -> None:
     """An approval in the variables of a group must not go unread because another host comes first."""
     for name in FOR_THE_RUN if task_vars.get(PLAYBOOK) == "fleet" else ():
-        if variables.get(name) is not None and variables[name] != task_vars.get(name):
+        is_read = upgrades or name not in FOR_AN_UPGRADE
+        if is_read and variables.get(name) is not None and variables[name] != task_vars.get(name):
             raise Refused(
                 f"{name} holds for the whole run, and is set for only some hosts. Set it with -e, or for the group all."
             )

@@ -12,7 +12,10 @@ from ._variables import OMITTED, PLAN_OPTIONS, guard_variables, value_of, variab
 
 NEVER_EMPTY = ("approved_plan", "limits", "plan_out")
 # The other options without which a run would do more than it was told, or do it elsewhere.
-NEVER_UNDEFINED = ("region", "kubeconfig", "drain", "image_id", "gpu_image_driver_id", "fail_on_drift")
+NEVER_UNDEFINED = (
+    *("region", "kubeconfig", "drain", "image_id", "gpu_image_driver_id", "fail_on_drift"),
+    *("precheck_only", "soak"),
+)
 
 
 def guards(owner: str, templar: Any, variables: Mapping[str, Any]) -> Document:

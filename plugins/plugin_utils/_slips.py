@@ -100,6 +100,8 @@ def _meant(name: str, owner: str, alone: bool) -> str | None:
     typed, known = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower(), _readable(owner)
     if similar := difflib.get_close_matches(typed, known, n=1, cutoff=SIMILAR):
         return similar[0]
+    if (shorter := typed.replace("fleet_upgrade_", "fleet_")) in known:  # the two playbooks share their variables
+        return shorter
     if SYNONYMS.get(typed) in known:
         return SYNONYMS[typed]
     guards = variables_for(owner, (*PLAN_OPTIONS, "region", "kubeconfig", "drain", "fail_on_drift", "precheck_only"))

@@ -55,6 +55,8 @@ PLAYBOOKS = {
     "fleet": (
         *("fleet_report", "fleet_plan_out", "fleet_approved_plan", "fleet_connection"),
         *("fleet_serial", "fleet_calls_in_flight", "fleet_fail_on_drift", "fleet_limits", "fleet_plan_valid_for"),
+        *("fleet_wave", "fleet_whole_inventory"),
+        *("fleet_upgrade_version", "fleet_soak", "fleet_precheck_only", "fleet_health_urls"),
     ),
     "epc_repair": (
         *("epc_repair_nodes", "epc_repair_group", "epc_repair_reinstall", "epc_repair_batch_size"),

@@ -370,6 +370,13 @@ def test_the_fleet_check_fails_until_every_cluster_is_in_step(launch, build):
     assert launch("Fleet check", "failed", "vars/metal.yml could not be read")["fleet_drifted"] is None
 
 
+def test_the_fleet_upgrade_takes_its_version_as_it_was_typed(cloud, credentials, launch):
+    cloud.settings.creatable_versions = "any"
+    cloud.changed("ack_cluster", CLUSTER, credentials["alibaba"], kubernetes_version="1.28")
+    artifacts = launch("Fleet upgrade", saying="upgrades no Kingsoft cluster", fleet_upgrade_version="1.30")
+    assert (artifacts["fleet_totals"]["in_step"], cloud.cluster().record["current_version"][:5]) == (1, "1.30.")
+
+
 def test_the_fleet_check_fails_on_a_misnamed_group(launch, build):
     build("metal")
     edit("inventory/clusters.yml", "ack_clusters:", "ack_cluster:")

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from support.collection import FIXTURES
+from support.fleets import GENERAL, ack
 from support.samples import BUY, CLUSTER, MACHINES, PASSWORD, without
 from support.shell import run
 
@@ -69,6 +70,23 @@ def test_a_fleet_is_approved_applied_and_checked_at_night(cloud):
         "not_checked": 0,
     }
     assert "no variable declares it" in fleet("--check")
+
+
+def test_only_its_own_playbook_upgrades_a_fleet_and_only_a_whole_inventory_finds_strays(cloud):
+    def upgrade(*arguments, **keywords):
+        return run("ansible-playbook", "cncloud.k8s.fleet_upgrade", "-i", "repo/hosts", *arguments, **keywords)
+
+    write("repo/hosts", "[ack_clusters]\nshop fleet_wave=2\nsearch fleet_wave=1\n")
+    write("repo/group_vars/all.yml", {"fleet_upgrade_version": "1.35"})
+    cloud.changed("fleet", clusters=[ack(name, GENERAL | {"desired_size": 1}) for name in ("shop", "search", "stray")])
+    nightly = ("--check", "-e", "fleet_report=nightly fleet_fail_on_drift=true")
+    assert "no host declares it" in fleet(*nightly)
+    for part in (["--limit", "shop"], ["-e", "awx_workflow_job_id=7"]):
+        assert "undeclared clusters: not checked" in fleet(*nightly, *part)
+    assert "Did you mean fleet_precheck_only" in upgrade("-e", "fleet_upgrade_precheck_only=true", fails=True)
+    output = upgrade()
+    assert output.index("Wave 1 of 2: search") < output.index("Wave 2 of 2: shop")
+    assert [each.record["current_version"][:4] for each in cloud.ack.clusters.values()] == ["1.35", "1.35", "1.34"]
 
 
 def test_a_limit_chooses_clusters_and_must_leave_one(cloud):

@@ -3,42 +3,17 @@
 import json
 import threading
 import time
+from datetime import datetime, timezone
 from pathlib import Path
 from unittest import mock
 
 import pytest
 
 from support.collection import internal
-from support.samples import BUY, CLUSTER, MACHINES, PASSWORD, without
+from support.fleets import GENERAL, ack, check, metal, statuses
+from support.samples import BUY, PASSWORD
 
-GENERAL = {"name": "general", **MACHINES, "desired_size": 2}
 THROUGH_EPC = {"buy_with": "epc", "security_group_id": "sg-1"}
-TRAIN = without(BUY, "cluster") | {"count": 2}
-
-
-def ack(name, *pools, **options):
-    cluster = CLUSTER | {"name": name, "vpc_id": f"vpc-{name}"}
-    return {
-        "host": name,
-        "role": "ack",
-        "options": {"cluster": cluster, "node_pools": list(pools or [GENERAL]), **options},
-    }
-
-
-def metal(**group):
-    return {"host": "metal", "role": "epc", "options": {"cluster": "demo", "groups": [TRAIN | group]}}
-
-
-def statuses(result):
-    return {host: cluster["status"] for host, cluster in result["clusters"].items()}
-
-
-def check(cloud, *clusters):
-    """The report of a preview, as a program would read it."""
-    result = cloud.run("fleet", clusters=list(clusters), report="report", check=True)
-    report = json.loads(Path("report/report.json").read_text())
-    assert {each["host"]: each["status"] for each in report["clusters"]} == statuses(result)
-    return report
 
 
 def findings(report):
@@ -46,8 +21,9 @@ def findings(report):
     cluster["findings"] = [each for each in cluster["findings"] if not each["subject"].startswith("GPU counts")]
     for finding in cluster["findings"]:
         assert finding["detail"] in Path("report/report.md").read_text()
-    assert cluster["status"] != "in_step" or not cluster["findings"]
-    return [(finding["kind"], finding["subject"].partition(" (")[0]) for finding in cluster["findings"]]
+    drift = [finding for finding in cluster["findings"] if finding["severity"] == "drift"]
+    assert cluster["status"] != "in_step" or not drift
+    return [(finding["kind"], finding["subject"].partition(" (")[0]) for finding in drift]
 
 
 @pytest.fixture
@@ -72,14 +48,16 @@ def test_a_fleet_is_previewed_built_and_then_in_step(cloud):
     assert applied["clusters"]["a"]["applied"] == preview["clusters"]["a"]["pending"]
     again = cloud.ok("fleet", clusters=clusters, check=True)
     assert again["summary"].startswith("3 clusters: 3 in step, 0 drifted, 0 could not be checked.")
-    assert again["notable"] == ["metal"]  # its GPUs are not counted without a kubeconfig
+    assert again["notable"] == []
+    assert again["notices"][0].startswith("metal: ")  # its GPUs are not counted without a kubeconfig
 
 
-def test_a_cluster_in_step_takes_nine_calls(shop):
-    assert len(shop.ok("fleet", clusters=[ack("prod")], report="report", check=True).calls) == 9
+def test_a_cluster_in_step_takes_six_calls(shop):
+    assert len(shop.ok("fleet", clusters=[ack("prod")], check=True).calls) == 6
 
 
 def test_the_report_keeps_its_format(shop):
+    shop.clock.started = datetime(2026, 1, 1, tzinfo=timezone.utc)
     report = check(shop, ack("prod"))
     assert report == {
         "format": "cncloud.k8s/fleet-report",
@@ -87,6 +65,11 @@ def test_the_report_keeps_its_format(shop):
         "time": report["time"],
         "mode": "preview",
         "totals": {"in_step": 1, "drifted": 0, "not_checked": 0},
+        "upgrade_version": None,
+        "monthly_cost": 1635.2,
+        "currency": "CNY",
+        "known_monthly_cost": {"CNY": 1635.2},
+        "findings": [],
         "machines_outside_clusters": [],
         "clusters": [
             {
@@ -97,6 +80,9 @@ def test_the_report_keeps_its_format(shop):
                 "status": "in_step",
                 "changed": False,
                 "error": None,
+                "monthly_cost": 1635.2,
+                "currency": "CNY",
+                "cost_note": "",
                 **{name: [] for name in ("pending", "applied", "findings", "warnings")},
             }
         ],

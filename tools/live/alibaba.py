@@ -15,6 +15,7 @@ from ansible_collections.cncloud.k8s.plugins.module_utils._core.schema.container
 from ansible_collections.cncloud.k8s.plugins.module_utils._core.schema.fields import Field
 from ansible_collections.cncloud.k8s.plugins.module_utils._core.schema.scalars import ID, TEXT, Cidr
 
+from .account import look_at_holdings
 from .incidents import try_status
 from .kubernetes import try_temporary_kubeconfig
 from .outdated import compare_with_pool
@@ -70,6 +71,7 @@ class Alibaba(Trial):
         self.settled("rerun", "ack_stack", self._stack)
         self._examine_cluster(created["cluster"])
         try_temporary_kubeconfig(self, created["cluster"]["id"])
+        look_at_holdings(self, created["cluster"]["id"])
         relabelled = {"cluster": self.name, "name": POOL, "labels": {"purpose": "changed"}}
         if not self.step("change the pool's labels", "ack_node_pool", relabelled).get("failed"):
             self.find("`update_nodes` brings", True, "The node was listed under its new label.")

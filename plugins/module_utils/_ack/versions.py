@@ -78,11 +78,19 @@ def full_version(api: AckApi, profile: str, wanted: str) -> str:
     )
 
 
+def with_upgrades(api: AckApi, profile: str, version: str) -> list[Document]:
+    """The catalogue's entries for a whole version, with the versions that can follow it."""
+    entries = _metadata(api, profile, KubernetesVersion=version, QueryUpgradableVersion=True)
+    return [entry for entry in entries if numbers(text_at(entry, "version")) in (numbers(version), ())]
+
+
 def upgrade_targets(api: AckApi, profile: str, version: str, record: Document | None = None) -> list[str]:
     """By the catalogue, and by the `record` of a live cluster that has this version."""
-    entries = _metadata(api, profile, KubernetesVersion=version, QueryUpgradableVersion=True)
-    about_it = [entry for entry in entries if numbers(text_at(entry, "version")) in (numbers(version), ())]
-    offered = {target for entry in about_it for target in as_texts(entry.get("upgradable_versions"))}
+    offered = {
+        target
+        for entry in with_upgrades(api, profile, version)
+        for target in as_texts(entry.get("upgradable_versions"))
+    }
     offered.update(as_texts(dig(record, "next_version")))
     return sorted((target for target in offered if numbers(target) > numbers(version)), key=numbers)
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any, ClassVar
 
 from .._ack.tasks import survey as ack
 from .._core.engine.run import Run
+from .._core.engine.shared import SharedReads
+from .._core.engine.task import Task
 from .._core.errors import Failure
 from .._core.schema.fields import Options, Values
 from .._kce.tasks import survey as kce
@@ -26,7 +30,15 @@ class Member:
     role: str
     options: Values
     account: object  # two keys of one account count as two accounts
+    wave: float = math.inf
     surveys_account: bool = False  # the last cluster of each account and region does
+    for_report: bool = False
+    shared: SharedReads = field(default_factory=SharedReads)
+    must_pass_rehearsal: ClassVar[bool] = False  # or no cluster is changed
+
+    @property
+    def task(self) -> Task[Any]:
+        return ROLES[self.role].task
 
     @property
     def only_saves_its_plan(self) -> bool:
@@ -42,24 +54,29 @@ class Member:
         """It saves no plan, which could be the approved one, and looks only at its own cluster."""
         options = dict(self.options)
         options.pop("plan_out", None)
-        return replace(self, options=options, surveys_account=False)
+        return replace(self, options=options, surveys_account=False, for_report=False)
+
+    def for_soak(self, seconds: int) -> Member | None:
+        """What watches it between two waves, if its task has a health gate."""
+        return None
 
     def run(self, fleet: Run) -> Outcome:
-        run = Run(
-            fleet.check_mode, lambda text: fleet.progress(f"{self.host}: {text}"), fleet.abandoned, clock=fleet.clock
-        )
-        outcome = Outcome(host=self.host, role=self.role, previewed=fleet.check_mode)
-        task = replace(ROLES[self.role].task, perform=partial(self._perform, outcome))
-        result = task.execute(run, self.options, diff=False)
+        def progress(text: str) -> None:
+            fleet.progress(f"{self.host}: {text}")
+
+        run = Run(fleet.check_mode, progress, fleet.abandoned, clock=fleet.clock, shared=self.shared)
+        outcome = Outcome(host=self.host, role=self.role, previewed=fleet.check_mode, for_report=self.for_report)
+        result = replace(self.task, perform=partial(self._perform, outcome)).execute(run, self.options, diff=False)
         outcome.region, outcome.changed = run.account.region or None, result["changed"]
         outcome.findings = [replace(each, detail=run.masked(each.detail)) for each in outcome.findings]
+        outcome.cost_note = run.masked(outcome.cost_note)
         outcome.warnings, outcome.plan = result.get("warnings", []), result.get("plan")
         if result.get("failed"):
             outcome.error = result["error"] | {"message": result["msg"]}
         if fleet.check_mode or outcome.error:
-            outcome.pending = result["changes"]
+            outcome.pending = result.get("changes", [])
         else:
-            outcome.applied = result["changes"]
+            outcome.applied = result.get("changes", [])
         return outcome
 
     def _perform(self, outcome: Outcome, run: Run, options: Options) -> None:

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import groupby
 
+from .._core.documents import Document
 from .._core.engine.run import Run
 from .._core.errors import Refused
 from .._core.schema.fields import Options
+from .._core.words import listed
 from .across import declared_twice
 from .limits import excesses, shares
 from .member import Member, failed
@@ -38,10 +41,17 @@ def preview_all(run: Run, members: Sequence[Member], options: Options) -> list[O
 
 def apply_all(run: Run, members: Sequence[Member], options: Options) -> list[Outcome]:
     """Every cluster's plan is made and checked before the first write."""
-    rehearsal = replace(run, check_mode=True, progress=lambda _text: None)
+
+    def tell_of_waits(text: str) -> None:
+        if ": Waiting for " in text:  # a plan is shown when its turn comes
+            run.progress(text)
+
+    rehearsal = replace(run, check_mode=True, progress=tell_of_waits)
     previews = preview_all(rehearsal, [member.for_rehearsal() for member in members], options)
     # Without a guard for the whole run, a cluster that cannot be read now has its turn all the same.
-    guarded = "limits" in options or any("approved_plan" in member.options for member in members)
+    guarded = "limits" in options or any(
+        member.must_pass_rehearsal or "approved_plan" in member.options for member in members
+    )
     stopping = [each.host for each in previews if each.error and (guarded or each.error["kind"] == "refused")]
     if stopping:
         return [
@@ -51,12 +61,49 @@ def apply_all(run: Run, members: Sequence[Member], options: Options) -> list[Out
             for member, preview in zip(members, previews, strict=True)
         ]
     held = map(Member.within, members, shares(options.get("limits", {}), previews))
-    return _in_order(run, list(held), options["serial"])
+    return _in_waves(run, list(held), {each.host for each in previews if each.pending}, options)
 
 
-def _in_order(run: Run, members: Sequence[Member], serial: int) -> list[Outcome]:
-    """`serial` at a time. After a failure those under way finish, and no other starts."""
+def _in_waves(run: Run, members: Sequence[Member], due: set[str], options: Options) -> list[Outcome]:
+    """Before each wave that has something to do, all earlier ones soak. So a rerun skips no gate."""
+    outcomes: dict[str, Outcome] = {}
+    earlier: list[Member] = []
     stop = threading.Event()
+    waves = [list(wave) for _number, wave in groupby(sorted(members, key=_wave_of), _wave_of)]
+    for number, wave in enumerate(waves, 1):
+        if not stop.is_set() and any(member.host in due for member in wave):
+            for host, error in _soak(run, earlier, options.get("soak", 0), stop).items():
+                outcomes[host].error = error
+            if len(waves) > 1 and not stop.is_set():
+                run.progress(f"Wave {number} of {len(waves)}: {listed([member.host for member in wave])}")
+        outcomes |= {each.host: each for each in _in_order(run, wave, options["serial"], stop)}
+        earlier += wave
+    return list(outcomes.values())
+
+
+def _wave_of(member: Member) -> float:
+    return member.wave
+
+
+def _soak(run: Run, members: Sequence[Member], seconds: int, stop: threading.Event) -> dict[str, Document]:
+    """Watches them all at once. Gives the error of the first that fails, by its host."""
+    watchers = [watcher for member in members if (watcher := member.for_soak(seconds))]
+    watching = replace(run, abandoned=lambda: stop.is_set() or run.abandoned())
+    errors: dict[str, Document] = {}
+
+    def watch(member: Member) -> None:
+        error = member.run(watching).error
+        if error and not stop.is_set():
+            errors[member.host] = error
+            stop.set()
+
+    with ThreadPoolExecutor(max(1, len(watchers))) as pool:
+        list(pool.map(watch, watchers))
+    return errors
+
+
+def _in_order(run: Run, members: Sequence[Member], serial: int, stop: threading.Event) -> list[Outcome]:
+    """`serial` at a time. After a failure those under way finish, and no other starts."""
 
     def apply(member: Member) -> Outcome:
         if stop.is_set():

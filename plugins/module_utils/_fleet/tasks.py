@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path as FilePath
 from typing import Any
 from urllib.parse import quote
 
+from .._ack.upgrade.tasks import PRECHECK_ONLY
+from .._ack.versions import KUBERNETES, Version, numbers
 from .._core.documents import Document
 from .._core.engine.files import write_private
 from .._core.engine.plan import Plan, Target
 from .._core.engine.review.options import PLAN_FIELDS
 from .._core.engine.run import Run
+from .._core.engine.shared import SharedReads
 from .._core.engine.task import Task
 from .._core.errors import Failure, Refused
 from .._core.schema.containers import Blocks
 from .._core.schema.fields import Field, Guard, Kind, Options, by_name
 from .._core.schema.nesting import refuse_repeats
-from .._core.schema.scalars import TEXT, Choice, Int, Path, Text, invalid
-from .._nodes.findings import Machine
-from . import report
+from .._core.schema.scalars import BOOL, TEXT, Choice, Int, Path, Text, invalid
+from .._nodes.fields import HEALTH_URLS, SOAK
+from .._nodes.findings import Finding
+from .account import account_findings, reading_ahead
 from .across import blame_groups, loose_machines
 from .member import ROLES, Member, failed
 from .outcome import Outcome
+from .report import Report, entry
 from .schedule import NOT_STARTED, apply_all, not_started, preview_all
+from .upgrade import HOSTS_OWN, UpgradeMember, left_out
 
 MOST_CLUSTERS = 5000
 
@@ -51,8 +58,18 @@ class _PlansOrFolder(Guard):
         raise Refused(f"{where} is empty, or holds no plans. It must be a folder, or the returned value plans.")
 
 
+class _Version(Guard, Version):
+    """Taken for omitted, an empty one would apply the clusters' declarations in place of an upgrade."""
+
+    def parse(self, value: Any, where: str) -> str:
+        version = super().parse(value, where)
+        if numbers(version) < (1, 10):  # every cluster would be past it
+            raise Refused(f"{where}: there is no version {version}. Without quotes, YAML reads 1.30 as 1.3.")
+        return version
+
+
 _GUARDS = by_name(PLAN_FIELDS)
-_CLUSTER = (
+CLUSTER_FIELDS = (
     Field("host", TEXT, "What it is called in the report.", required=True),
     Field("role", Choice(tuple(ROLES)), "The role whose task is run for it.", required=True),
     Field(
@@ -66,14 +83,22 @@ _CLUSTER = (
         Text("(?s).+", "text"),
         "Why its options could not be worked out. It is then reported as not checked.",
     ),
+    Field("wave", Int(-(10**6), 10**6), "When it is changed. The lowest goes first, and those without one go last."),
+    replace(HEALTH_URLS, doc="In an upgrade, URLs that must answer a GET with HTTP 2xx before it and after it."),
+    Field("upgrade", _Mapping(), f"In an upgrade, these options of ack_cluster_upgrade: {', '.join(HOSTS_OWN)}."),
 )
 FLEET_FIELDS = (
     Field(
         "clusters",
-        Blocks(_CLUSTER, MOST_CLUSTERS),
+        Blocks(CLUSTER_FIELDS, MOST_CLUSTERS),
         "The clusters, in order. When omitted, the play's hosts that are in C(ack_clusters) or C(epc_clusters).",
     ),
-    Field("report", Path(), "A folder that gets C(report.md) and C(report.json), in check mode too."),
+    Field(
+        "report",
+        Path(),
+        "A folder that gets C(report.md) and C(report.json), in check mode too. "
+        "Only then are costs, versions, add-ons and the rest of an Alibaba account looked up.",
+    ),
     replace(
         _GUARDS["plan_out"],
         doc="A folder that gets each cluster's plan as C(HOST.json). The task then changes nothing, as in check mode, "
@@ -89,6 +114,19 @@ FLEET_FIELDS = (
     replace(_GUARDS["limits"], doc="The most that the task may do, for all clusters together."),
     Field("serial", Int(1, 100), "How many clusters are changed at a time.", default=1),
     Field("calls_in_flight", Int(1, 200), "The most calls that a preview makes at once for one account.", default=50),
+    Field(
+        "upgrade_version",
+        _Version(KUBERNETES.pattern, KUBERNETES.allowed),
+        "A version of Kubernetes, in quotes. The task then upgrades the ACK clusters to it, and applies nothing else.",
+    ),
+    replace(SOAK, doc="In an upgrade, seconds for which the finished waves must stay healthy. V(0) when omitted."),
+    replace(PRECHECK_ONLY, doc="In an upgrade, whether to only show what would block it. V(false) when omitted."),
+    Field(
+        "whole_inventory",
+        BOOL,
+        "Whether these are all of your clusters, so that any other is undeclared. When omitted it is V(true), unless "
+        "the play leaves out a host of C(ack_clusters), or runs in an AWX workflow, as a job slice does.",
+    ),
 )
 
 
@@ -135,13 +173,18 @@ def _member(cluster: Options, plan_out: FilePath | None, options: Options) -> Me
         raise Refused("approved_plan holds no plan for this cluster. Preview the fleet again, and have it approved.")
     role = ROLES[cluster["role"]]
     accepted = role.task.accept(given)
-    return Member(host, cluster["role"], accepted, (cluster["role"], role.account(accepted)))
+    account = (cluster["role"], role.account(accepted))
+    member = Member(
+        host, cluster["role"], accepted, account, cluster.get("wave", math.inf), for_report="report" in options
+    )
+    return UpgradeMember.of(member, cluster, options) if "upgrade_version" in options else member
 
 
-def _outcomes(run: Run, options: Options) -> list[Outcome]:
-    """Every cluster's variables are checked before the first one is changed."""
-    plan_out, members, refused = _folder(options, "plan_out"), [], []
+def _members(options: Options, plan_out: FilePath | None) -> tuple[list[Member], list[Outcome]]:
+    """Those whose variables are right, and the outcomes of the others."""
+    members, refused = [], []
     last_of_region: dict[object, Member] = {}
+    shared: dict[object, SharedReads] = {}
     for cluster in options["clusters"]:
         try:
             member = _member(cluster, plan_out, options)
@@ -150,34 +193,46 @@ def _outcomes(run: Run, options: Options) -> list[Outcome]:
             refused.append(failed(cluster["host"], cluster["role"], refusal))
             continue
         last_of_region[place] = member
+        # A host whose secret is wrong must not get the answers to another host's calls.
+        member.shared = shared.setdefault((member.account, member.options.get("secret_key")), member.shared)
         members.append(member)
     refuse_repeats("plan_out", (member.options.get("plan_out") for member in members))
     for member in last_of_region.values():
         member.surveys_account = True
+    return members, refused
+
+
+def _carry_out(run: Run, options: Options, notices: Sequence[Finding]) -> Report:
+    """Every cluster's variables are checked before the first one is changed."""
+    plan_out = _folder(options, "plan_out")
+    members, refused = _members(options, plan_out)
     run.check_mode |= any(member.only_saves_its_plan for member in members)
     if run.check_mode:
         drop_plans = partial(_drop_old_plans, plan_out, options.get("approved_plan"))
         drop_plans([cluster["host"] for cluster in options["clusters"]])
-        done = preview_all(run, members, options)
+        with reading_ahead(run, members, options):
+            done = preview_all(run, members, options)
         drop_plans([outcome.host for outcome in done if outcome.error])
     elif refused:
         done = [not_started(member, f"{refused[0].host} was refused") for member in members]
     else:
         done = apply_all(run, members, options)
     by_host = {outcome.host: outcome for outcome in (*refused, *done)}
-    return [by_host[cluster["host"]] for cluster in options["clusters"]]
+    outcomes = [by_host[cluster["host"]] for cluster in options["clusters"]]
+    for outcome in outcomes if options.get("precheck_only") else ():
+        outcome.changed = False
+    if "upgrade_version" in options:
+        return Report(outcomes, run.check_mode, options["upgrade_version"], findings=notices)
+    machines = loose_machines(outcomes)
+    blame_groups(outcomes, machines)
+    findings = account_findings(run, members, outcomes, options) if "report" in options else []
+    return Report(outcomes, run.check_mode, None, machines, findings)
 
 
-def _lines(outcome: Outcome, *, preview: bool) -> list[str]:
-    error = outcome.error["message"].split("\n") if outcome.error else []
-    status = report.in_words(outcome.status, preview=preview)
-    return [status, *error, *outcome.pending, *outcome.applied, *map(str, outcome.findings)]
-
-
-def _write_report(run: Run, folder: FilePath | None, outcomes: Sequence[Outcome], machines: Sequence[Machine]) -> None:
+def _write_report(folder: FilePath | None, report: Report) -> None:
     if folder:
-        write_private(folder / "report.json", report.as_json(outcomes, machines, preview=run.check_mode))
-        write_private(folder / "report.md", report.as_markdown(outcomes, machines, preview=run.check_mode))
+        write_private(folder / "report.json", report.as_json())
+        write_private(folder / "report.md", report.as_markdown())
 
 
 def _begin_report(run: Run, options: Options) -> FilePath | None:
@@ -189,7 +244,7 @@ def _begin_report(run: Run, options: Options) -> FilePath | None:
     unfinished.kind = "unknown_outcome"
     outcomes = [failed(each["host"], each["role"], unfinished) for each in options.get("clusters", [])]
     try:
-        _write_report(run, folder, outcomes, [])
+        _write_report(folder, Report(outcomes, run.check_mode, options.get("upgrade_version")))
     except Failure as failure:
         raise Refused(f"report: {failure}") from None
     return folder
@@ -206,8 +261,31 @@ def _failure(outcomes: Sequence[Outcome]) -> Failure | None:
     return failure
 
 
-def _run(run: Run, options: Options) -> None:
-    run.check_mode |= "plan_out" in options and "approved_plan" not in options
+def _selected(run: Run, options: Options) -> tuple[Options, list[Finding]]:
+    """The options with only the clusters that the run concerns, and a notice for each of the others."""
+    if "upgrade_version" not in options:
+        if stray := [name for name in ("soak", "precheck_only") if options.get(name)]:
+            raise Refused(f"{stray[0]}: it is only for an upgrade. Use the playbook fleet_upgrade, or leave it out.")
+        return options, []
+    reasons = {cluster["host"]: left_out(cluster) for cluster in options.get("clusters", [])}
+    notices = [
+        Finding("not_checked", host, f"it is not upgraded, as {reason}.", severity="notice")
+        for host, reason in reasons.items()
+        if reason
+    ]
+    clusters = [  # each cluster's own run seals its URLs again
+        cluster | {"health_urls": run.secrets.reveal(cluster.get("health_urls", []))}
+        for cluster in options.get("clusters", [])
+        if not reasons[cluster["host"]]
+    ]
+    if notices and not clusters:
+        raise Refused("No selected cluster can be upgraded.", *map(str, notices))
+    return {**options, "clusters": clusters}, notices
+
+
+def _run(run: Run, given: Options) -> None:
+    options, notices = _selected(run, given)
+    run.check_mode |= options.get("precheck_only") or ("plan_out" in options and "approved_plan" not in options)
     folder = _begin_report(run, options)
     if not options.get("clusters"):
         raise Refused(
@@ -217,24 +295,25 @@ def _run(run: Run, options: Options) -> None:
     refuse_repeats("clusters", (cluster["host"] for cluster in options["clusters"]))
     if isinstance(plans := options.get("approved_plan"), str) and not FilePath(plans).expanduser().is_dir():
         raise Refused(f"approved_plan: {plans[:200]!r} is no folder. It must be one that plan_out filled.")
-    outcomes = _outcomes(run, options)
-    machines = loose_machines(outcomes)
-    blame_groups(outcomes, machines)
+    report = _carry_out(run, options, notices)
+    outcomes, totals = report.outcomes, report.totals
     for outcome in outcomes:
         for warning in outcome.warnings:
             run.warn(f"{outcome.host}: {warning}")
         if outcome.changed:
             run.record(Plan(Target("cluster", outcome.host), "update"))
             run.wrote_at = None if run.check_mode else run.clock.now()
-    _write_report(run, folder, outcomes, machines)
-    totals = report.totals(outcomes)
+    _write_report(folder, report)
     run.result.update(
-        clusters={each.host: report.entry(each) | {"lines": _lines(each, preview=run.check_mode)} for each in outcomes},
+        report.cost(),
+        clusters={each.host: entry(each) | {"lines": report.lines(each)} for each in outcomes},
         plans={each.host: each.plan for each in outcomes if each.plan and not each.error},
         drifted=None if totals["not_checked"] and not totals["drifted"] else bool(totals["drifted"]),
-        notable=[each.host for each in outcomes if each.changed or each.findings or each.status != "in_step"],
+        notable=[each.host for each in report.notable],
+        findings=[asdict(finding) for finding in report.findings],
+        notices=report.notices(),
         totals=totals,
-        summary=report.summary(outcomes, preview=run.check_mode),
+        summary=report.summary,
     )
     if failure := _failure(outcomes):
         raise failure

@@ -109,6 +109,7 @@ class Machine:
 
 @dataclass
 class Survey:
+    for_report: bool = False  # whether to spend calls on costs and notices
     cluster_ids: list[str] = field(default_factory=list)
     # What only one host may declare: its name in words, and whatever else tells it from others of that name.
     declares: list[tuple[str, object]] = field(default_factory=list)
@@ -116,6 +117,10 @@ class Survey:
     reserved: set[str] = field(default_factory=set)  # spares and parked machines, which are outside on purpose
     machine_names: dict[str, re.Pattern[str]] = field(default_factory=dict)  # of what each subject buys
     findings: list[Finding] = field(default_factory=list)
+    pool_ids: dict[str, set[str]] = field(default_factory=dict)  # all of each cluster's pools, by its ID
+    monthly_cost: float | None = None  # of the running nodes. None if it is not known
+    currency: str | None = None
+    cost_note: str = ""  # why it is not known
     machines: list[Machine] = field(default_factory=list)  # those of the whole account that are in no cluster
 
 

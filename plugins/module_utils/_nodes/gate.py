@@ -31,7 +31,7 @@ URL_SECONDS, FIRST_URL_SECONDS = 300, 30  # before the first node, nothing of ou
 MOST_FLAPS = 2
 _SOAKING = "soaking"
 _STOPPED = "No further node was touched."
-_WAY_ON = f"{_STOPPED} Mend that and rerun, or put the old values back to roll back."
+_WAY_ON = "Mend that and rerun, or put the old values back to roll back."
 
 Look = Callable[[], Sequence[Member]]
 
@@ -52,12 +52,13 @@ class Gate:
         connect: Callable[[], KubeApi | None],
         goal: object = "",
         undoing: bool = False,
+        way_on: str = _WAY_ON,
     ) -> None:
         self._run, self._options, self._subject, self._connect = run, options, subject, connect
         self._soak: int = rollout.get("soak", 0)
         self._urls: list[str] = rollout.get("health_urls", [])
         self._roll = hashlib.sha256(json.dumps([str(subject), goal], sort_keys=True).encode()).hexdigest()[:12]
-        self._undoing, self._begun = undoing, False
+        self._undoing, self._begun, self._way_on = undoing, False, way_on
         self._healthy_since: dict[str, tuple[float, str]] = {}  # by node, with when Kubernetes last saw it change
         self._flaps: Counter[str] = Counter()
         self._failing_since: dict[str, float] = {}
@@ -188,7 +189,7 @@ class Gate:
         return now - self._failing_since.setdefault(what, now) >= seconds
 
     def _failure(self, cause: str, advice: str = "") -> Failure:
-        return Failure(f"{self._subject}: {cause}. {_WAY_ON} {advice}".rstrip())
+        return Failure(f"{self._subject}: {cause}. {_STOPPED} {self._way_on} {advice}".rstrip())
 
     @cached_property
     def _kube(self) -> KubeApi | None:

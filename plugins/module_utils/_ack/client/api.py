@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from ..._core.documents import Document, as_document, as_documents, as_int, as_text, dig, text_at
@@ -21,6 +21,8 @@ from .gateway import AlibabaClient
 
 if TYPE_CHECKING:
     from ..._kube.api import KubeApi
+
+T = TypeVar("T")
 
 VERSION = "2015-12-15"
 CLUSTERS_A_PAGE, NODES_A_PAGE, TASKS_A_PAGE = 50, 100, 50
@@ -170,8 +172,15 @@ class AckApi(AlibabaClient):
         except CloudError as error:
             self.run.warn(f"{warning} {error}")
 
+    def shared(self, key: Hashable, read: Callable[[], T], *, everywhere: bool = False) -> T:
+        """For a read that every cluster of the region, or of the account, would make alike. A fleet makes it once."""
+        place = None if everywhere else (self.endpoint, self.region)
+        return self.run.shared.once((key, place), read) if self.run.shared else read()
+
     def clusters(self, name: str | None = None, *, everywhere: bool = False) -> list[Document]:
         """Of this region, or of all. The filter `name` is fuzzy."""
+        if name and self.run.shared and self.run.check_mode:  # nothing changes, so one listing serves all of a fleet
+            return [each for each in self.shared("clusters", self.clusters) if each.get("name") == name]
         listing = ("DescribeClustersV1",) if everywhere else ("DescribeClustersForRegion", self.region)
 
         def page(number: int, _offset: int) -> tuple[list[Document], int | None]:

@@ -1,4 +1,4 @@
-"""What the nodes that a plan adds or removes cost in a month.
+"""What a cluster's nodes, or those that a plan adds or removes, cost in a month.
 
 The estimate is at a pool's first instance type. Its range allows for the other types, for spot prices that rise to
 the full price, and for the autoscaler. A subscription's term is priced as that many single months, since what
@@ -7,13 +7,16 @@ DescribePrice gives for a longer one is not documented.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from ..._core.documents import Document, dig
 from ..._core.engine.appraisal import Cost
 from ..._core.schema.fields import Values
 from ..client.lookups import Lookups, NotChecked
 from ..node.model import is_subscribed
+from ..pool.model import Pool
 from .model import DEFAULT_DISK, PoolChange, bounds, spot_strategy
 
 HOURS_A_MONTH = 730
@@ -109,6 +112,32 @@ def _pool(lookups: Lookups, pool: PoolChange) -> Cost:
         at_once=max(cost.at_once for cost in costs),
         first_bill=max(cost.first_bill for cost in costs),
     )
+
+
+def running_cost(lookups: Lookups, pools: Sequence[Pool], nodes: Sequence[Values]) -> Cost:
+    """Each node at its own type and way of billing, with its pool's disks. One that has not joined is billed too."""
+    settings = {pool.id: pool.settings for pool in pools}
+    machines = Counter(
+        (node["node_pool_id"], node["instance_type"], node["instance_charge_type"], node["spot_strategy"])
+        for node in nodes
+    )
+    joined = Counter(node["node_pool_id"] for node in nodes)
+    for pool in pools:
+        if pool.counted("total") is None:
+            raise NotChecked(f"the cloud does not count the nodes of {pool.target}")
+        if (unlisted := pool.node_count - joined[pool.id]) > 0:
+            first_type = next(iter(pool.settings["instance_types"] or ()), None)
+            machines[pool.id, first_type, None, pool.settings["spot_strategy"]] += unlisted
+    total = Cost()
+    for (pool_id, instance_type, charge_type, spot), count in machines.items():
+        if not instance_type:
+            raise NotChecked("the type of a node is not known")
+        machine = settings.get(pool_id, {}) | {"spot_strategy": spot}
+        machine |= {"instance_charge_type": charge_type} if charge_type else {}
+        query = _query(machine, instance_type, spot_strategy(machine))
+        amount, currency = lookups.api.shared(tuple(query.items()), partial(lookups.price, query))
+        total += Cost(count * amount * (1 if is_subscribed(machine) else HOURS_A_MONTH), currency=currency)
+    return total
 
 
 def monthly_cost(lookups: Lookups, pools: Sequence[PoolChange]) -> Cost:

@@ -18,7 +18,7 @@ from ..client.connection import CONNECTION
 from ..cluster.model import require_cluster
 from ..fields import CLUSTER
 from ..site import Site
-from .survey import PROBES, findings_of
+from .survey import DEEPER, PROBES, findings_of
 
 if TYPE_CHECKING:
     from ..options import AckStatusInfoOptions
@@ -62,7 +62,7 @@ def _status(run: Run, options: AckStatusInfoOptions) -> None:
     api = AckApi(run, options)
     site = Site(api, require_cluster(api, options["cluster"]))
     run.result["events"] = None
-    found = findings_of(site, Probe("events", _events))
+    found = findings_of(site, *DEEPER, Probe("events", _events))
     run.result["tasks"] = tasks = _tasks(site)
     working = sum(not each.ended and each.state != "paused" for each in site.operations) if tasks else 0
     cluster = site.cluster
@@ -74,7 +74,7 @@ def _status(run: Run, options: AckStatusInfoOptions) -> None:
         f"EVENT {quoted(' '.join(filter(None, (each['time'], each['type'], each['reason'], each['message']))), 200)}"
         for each in (run.result["events"] or [])[:EVENTS_SHOWN]
     ]
-    run.result.update(screen(head, found, PROBES, history), cluster_id=cluster.id)
+    run.result.update(screen(head, found, [*PROBES, *DEEPER], history), cluster_id=cluster.id)
 
 
 STATUS_INFO = Task((CLUSTER, *CONNECTION), _status, reports_changes=False)

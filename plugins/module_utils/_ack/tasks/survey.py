@@ -8,6 +8,7 @@ from ..._core.engine.run import Run
 from ..._core.schema.fields import Options
 from ..._core.words import n_nodes
 from ..._nodes.findings import Finding, Probe, Survey, Surveyor, probe
+from ..addon.model import installed_addons
 from ..client.connection import ECS_ROLE, KEYS, PROFILE, REGION, ROLE_ARN
 from ..client.profiles import refuse_two_regions
 from ..cluster.model import Cluster, cluster_by_id
@@ -18,7 +19,9 @@ from ..node.outdated_findings import outdated_nodes
 from ..pool.markers import REPLACES, marker
 from ..pool.model import Pool
 from ..site import Site
+from ..upgrade.notices import expiring_version, outdated_addons
 from ..versions import minor
+from .holdings import add_holdings
 from .stacks import STACK
 
 
@@ -39,7 +42,10 @@ def _inspect(run: Run, _options: Options, survey: Survey, _whole_account: bool) 
     declared = {pool["id"]: pool for pool in run.result.get("node_pools", [])} if knows_all_pools else None
     for cluster_id in survey.cluster_ids:
         if cluster := cluster_by_id(run.api, cluster_id):
-            survey.findings += findings_of(Site(run.api, cluster, declared))
+            site = Site(run.api, cluster, declared)
+            survey.findings += findings_of(site, *_ON_A_SIGN, *(_FOR_A_REPORT if survey.for_report else ()))
+            if survey.for_report:
+                add_holdings(site, survey)
 
 
 def findings_of(site: Site, *more: Probe[Site]) -> list[Finding]:
@@ -63,12 +69,26 @@ def _of_pool(cluster: Cluster, pool: Pool, *, undeclared: bool) -> Iterator[Find
         )
 
 
+def _tasks_unless_at_rest(site: Site) -> Iterator[Finding]:
+    """A fleet spends no call on this for a cluster that shows no sign of an operation."""
+    if any(each.status != each.READY for each in (site.cluster, *site.pools)):
+        yield from troubled_tasks(site)
+
+
+def _addons_unless_active(site: Site) -> Iterator[Finding]:
+    if any(addon.status != addon.READY for addon in (installed_addons(site.api, site.cluster.id) or {}).values()):
+        yield from broken_addons(site)
+
+
 PROBES: list[Probe[Site]] = [
     Probe("the cluster", cluster_state),
     Probe("node pools", _of_pools),
     Probe("outdated nodes", outdated_nodes),
     Probe("nodes", sick_pools, vital=True),
-    Probe("tasks", troubled_tasks, vital=True),
-    Probe("add-ons", broken_addons, vital=True),
 ]
+# These take further calls. The playbook `status` makes them all.
+_NOTICES = [Probe("the end of support", expiring_version), Probe("add-on versions", outdated_addons)]
+DEEPER = [Probe("tasks", troubled_tasks, vital=True), Probe("add-ons", broken_addons, vital=True), *_NOTICES]
+_ON_A_SIGN = [Probe("tasks", _tasks_unless_at_rest)]
+_FOR_A_REPORT = [Probe("add-ons", _addons_unless_active), *_NOTICES]
 SURVEYOR = Surveyor(STACK, _account, REGION, _identify, _inspect)

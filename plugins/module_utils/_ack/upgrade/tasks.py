@@ -186,7 +186,7 @@ def upgrade_cluster(scope: Scope, options: AckClusterUpgradeOptions) -> None:
 
 def blockers_of(scope: Scope, options: AckClusterUpgradeOptions, *, asking_ack: bool) -> list[str]:
     """Plans the upgrade, and gives all that would stop it. From here on the run is a preview."""
-    run, blockers = scope.run, []
+    run, blockers = scope.run, list[str]()
     cluster, order = _at_rest(scope, options)
     run.check_mode = True
     try:

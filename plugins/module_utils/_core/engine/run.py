@@ -15,6 +15,7 @@ from ..errors import Failure, Unusable
 from ..secrets import Secrets
 from .appraisal import Account
 from .plan import Plan
+from .shared import SharedReads
 
 
 class Clock:
@@ -46,6 +47,7 @@ class Run:
     secrets: Secrets = field(default_factory=Secrets)
     cleanup: ExitStack = field(default_factory=ExitStack)
     api: Any = None  # the client of the task's cloud. A survey reads through it, and so shares the task's reads
+    shared: SharedReads | None = None  # with the other clusters of a fleet that are in the same account
     # The listings, as sets of IDs, that two passes agreed on. Polling such a one takes a single pass.
     confirmed: set[frozenset[str]] = field(default_factory=set)
     rereading: bool = False  # during a listing's second pass, which needs fresh replies and outdates no other read

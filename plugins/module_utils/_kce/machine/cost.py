@@ -73,15 +73,22 @@ def appraise_cost(api: KceApi, needs: Sequence[Need], released: Sequence[Values 
     return Appraisal(added + saved, note, added)
 
 
-def _saving(api: KceApi, released: Sequence[Values | None]) -> Cost:
-    alike: Counter[tuple[str, str]] = Counter()
-    for machine in released:
+def running_cost(api: KceApi, machines: Sequence[Values | None]) -> Cost:
+    """At today's price for a day, or for a month's subscription. None stands for a machine that epc does not list."""
+    alike: Counter[tuple[str, str, bool]] = Counter()
+    for machine in machines:
         if not (machine and machine["instance_type"] and machine["availability_zone"]):
             raise Failure("epc does not list all of the machines")
-        if not is_subscribed(machine):
-            alike[machine["package_group"] or machine["instance_type"], machine["availability_zone"]] += 1
-    saved = Cost()
-    for (model, zone), count in alike.items():
-        terms = {"instance_type": model, "availability_zone": zone, "charge_type": "dailysettlement"}
-        saved += _cost(api, terms, -count)[0]
-    return saved
+        model = machine["package_group"] or machine["instance_type"]
+        alike[model, machine["availability_zone"], is_subscribed(machine)] += 1
+    total = Cost()
+    for (model, zone, subscribed), count in alike.items():
+        billing = {"charge_type": "monthly", "purchase_time": 1} if subscribed else {"charge_type": "dailysettlement"}
+        total += _cost(api, {"instance_type": model, "availability_zone": zone, **billing}, count)[0]
+    return total
+
+
+def _saving(api: KceApi, released: Sequence[Values | None]) -> Cost:
+    cost = running_cost(api, [machine for machine in released if not (machine and is_subscribed(machine))])
+    saved = 0 - cost.change
+    return Cost(saved, saved, saved, cost.currency, 0, saved)

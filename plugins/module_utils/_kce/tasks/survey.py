@@ -15,7 +15,7 @@ from ..._core.words import listed, n_nodes, quoted
 from ..._nodes import outdated
 from ..._nodes.advice import playbook
 from ..._nodes.findings import MOST_MENDED, MOST_NAMED, Finding, Machine, Probe, Survey, Surveyor, probe, worst_first
-from ..client.api import SERVICES, KceApi
+from ..client.api import SERVICES, KceApi, reason_of
 from ..client.connection import KEYS, REGION
 from ..client.kubernetes import connect
 from ..cluster.model import list_clusters, no_cluster, require_cluster
@@ -26,6 +26,7 @@ from ..group.orders import Orders
 from ..group.site import Site
 from ..group.slots import bought_for
 from ..group.tasks import EPC_NODE_SET
+from ..machine.cost import running_cost
 from ..machine.model import RELEASED, host_view
 from ..node.index import NodeIndex
 from ..node.model import Node, list_nodes
@@ -62,10 +63,22 @@ def _inspect(run: Run, options: Options, survey: Survey, whole_account: bool) ->
             survey.findings += _of_group(site, group, rolls=wanted.get("roll_nodes", options.get("roll_nodes", False)))
             if name := group["name"]:
                 survey.findings += _open_orders(site, name, declared.get(name, {}), nodes.by_group.get(name, []))
+        if survey.for_report:
+            _add_cost(site, survey)
     if whole_account:
         survey.machines = _machines_outside_clusters(run.api)
     if not (survey.cluster_ids or run.plans or options["state"] == "absent"):
         raise no_cluster(run.api, options["cluster"])  # or a misspelt name would be in step
+
+
+def _add_cost(site: Site, survey: Survey) -> None:
+    """Of the host's own groups, since several hosts may share a cluster."""
+    try:
+        cost = running_cost(site.api, [site.machines().by_id.get(each) for each in survey.members])
+    except Failure as failure:
+        survey.cost_note = reason_of(failure)
+    else:
+        survey.monthly_cost, survey.currency = cost.change, cost.currency
 
 
 def _site(run: Run, options: Options, cluster_id: str) -> Site:
