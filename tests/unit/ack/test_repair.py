@@ -178,3 +178,12 @@ def test_a_replacement_that_is_killed_resumes_anywhere_and_buys_nothing_twice(pr
     prod.changed("ack_node_repair", task)
     assert (sorted(prod.ack.released), len(prod.ack.machines), states(prod)) == (sorted(old), 4, ["Ready"] * 2)
     assert (min(ready), prod.ok("ack_node_pool", POOL, size).warned) == (2, "")
+
+
+def test_a_reinstall_buys_nothing_so_it_needs_no_stock_and_costs_nothing(prod):
+    prod.changed("ack_node_pool", POOL, SUBSCRIPTION, desired_size=2)
+    prod.tamper(instance_type="ecs.g7.xlarge", sold_out_in=["*"])
+    task = PROD | {"nodes": machines(prod.pool())[:1], "limits": {"monthly_cost": 0}}
+    cost = prod.changed("ack_node_repair", task, method="reinstall")["plan"]["monthly_cost"]
+    assert (cost["change"], cost["at_once"]) == (0, 0)
+    prod.refused("ack_node_repair", task, method="replace", saying="sold out")
