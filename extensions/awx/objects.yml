@@ -110,6 +110,21 @@ awx_job_templates:
       - {variable: ack_roll_max_unavailable, question_name: "Nodes out of service meanwhile, or a percentage", type: text, required: false}
       - {variable: ack_roll_max_nodes, question_name: Stop after so many nodes of a pool (a canary), type: text, required: false}
       - {variable: ack_roll_soak, question_name: Seconds that each new node must stay Ready, type: text, required: false}
+  - name: ACK repair
+    playbook: repair.yml
+    job_type: run
+    cloud: alibaba
+    survey:
+      - {variable: ack_repair_cluster, question_name: Cluster, type: text, required: true}
+      - {variable: ack_repair_nodes, question_name: "Nodes by name, ID or address, with commas between them", type: text, required: true}
+      - variable: ack_repair_method
+        question_name: Method (repair if empty)
+        question_description: A repair restarts the kubelet. A reinstall wipes the system disk. A replacement releases the machine.
+        type: multiplechoice
+        required: false
+        choices: [repair, reinstall, replace]
+      - {variable: ack_repair_batch_size, question_name: Nodes at a time, type: text, required: false}
+      - *any_file
   - name: ACK upgrade
     playbook: upgrade.yml
     job_type: run

@@ -74,7 +74,7 @@ cluster_id:
   returned: once there is a plan
   type: str
 not_checked:
-  description: What a replacement could not check between nodes, such as the replicas of evicted pods, with the reason.
+  description: What could not be checked between nodes, such as the replicas of evicted pods, with the reason.
   returned: when there is any
   type: list
   elements: str

@@ -163,6 +163,14 @@ def test_the_job_for_a_roll_of_ack_nodes(cloud, build, launch):
     assert [node["instance_type"] for node in cloud.pool().nodes] == ["ecs.g7.xlarge", "ecs.g7.2xlarge"]
 
 
+def test_the_job_that_repairs_a_node(prod, launch):
+    prod.tamper(cluster="prod", node_pool="general", nodes=2)
+    prod.tamper(cluster="prod", node_pool="general", not_ready=1)
+    node = prod.pool().nodes[0]
+    launch("ACK repair", ack_repair_cluster="prod", ack_repair_nodes=node["ip_address"][0], ack_repair_method="")
+    assert node["node_status"] == "Ready"
+
+
 def test_the_upgrade_takes_a_version_as_people_type_it(cloud, credentials, launch):
     cloud.changed("ack_cluster", CLUSTER, credentials["alibaba"])
     cloud.tamper(cluster="prod", fields={"current_version": "1.28.1-aliyun.1"})

@@ -19,6 +19,7 @@ from .account import look_at_holdings
 from .incidents import try_status
 from .kubernetes import try_temporary_kubeconfig
 from .outdated import compare_with_pool
+from .repair import try_repair
 from .roll import try_roll
 from .trial import Trial, code_of
 
@@ -77,6 +78,7 @@ class Alibaba(Trial):
             self.find("`update_nodes` brings", True, "The node was listed under its new label.")
         self._examine_machine()
         compare_with_pool(self, POOL)
+        try_repair(self)
         try_status(self, POOL)
         self._try_patterns()
         self._try_kubelet()

@@ -187,3 +187,12 @@ def test_a_reinstall_buys_nothing_so_it_needs_no_stock_and_costs_nothing(prod):
     cost = prod.changed("ack_node_repair", task, method="reinstall")["plan"]["monthly_cost"]
     assert (cost["change"], cost["at_once"]) == (0, 0)
     prod.refused("ack_node_repair", task, method="replace", saying="sold out")
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_the_next_node_waits_for_the_pods_of_the_one_before(prod, method):
+    prod.changed("ack_node_pool", POOL, desired_size=3, image_id="m-old")
+    prod.changed("ack_node_pool", POOL, image_id="m-bad")
+    prod.tamper(cluster="prod", workload="shop", fields={"failsOnImage": "m-bad"})
+    prod.failed("ack_node_repair", PROD, nodes=machines(prod.pool()), method=method, saying="shop")
+    assert "m-old" in [node["image_id"] for node in prod.pool().nodes]

@@ -82,7 +82,8 @@ def _reinstall(pool: Pool, nodes: Sequence[Values], disks: Mapping[str, str]) ->
     renewed = Check("reinstalled", {"disks": {each: disks.get(each, "") for each in ids_of(nodes)}})
     landed = (BUSY, renewed) if all(renewed.arguments["disks"].values()) else (BUSY,)
     step = reinstallation(nodes, pool.settings["image_id"])
-    return replace(step, landed=landed, after=(renewed, _ready(nodes, "replace")))
+    before = (Check("pods_back", wait=True),) if any(node["ready"] for node in nodes) else ()
+    return replace(step, before=(*before, *step.before), landed=landed, after=(renewed, _ready(nodes, "replace")))
 
 
 def _ready(nodes: Sequence[Values], next_method: str) -> Check:
