@@ -16,6 +16,7 @@ UPKEEP = {
     "version_skew": "pools behind the control plane",
     "outdated_nodes": "outdated nodes",
     "bare_metal_drift": "outdated nodes",
+    "version_expiring": "a Kubernetes version near or past its end of support",
     "addon_outdated": "newer add-ons",
 }
 

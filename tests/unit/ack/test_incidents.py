@@ -102,7 +102,7 @@ def test_a_new_pool_with_no_ready_node_is_mended_too(prod, size, fault):
 
 def upgrade_that_pauses(cloud, policy="FirstBatch"):
     cloud.settings.resume_seconds = 10**5
-    cloud.tamper(cluster="prod", fields={"current_version": "1.35.1-aliyun.1"})
+    cloud.tamper(cluster="prod", fields={"current_version": "1.35.7-aliyun.1"})
     pausing = {"rolling_policy": {"pause_policy": policy}}
     return cloud.failed("ack_node_pool_upgrade", GENERAL, pausing, saying="is paused")
 
@@ -111,11 +111,11 @@ def test_a_paused_upgrade_is_resumed(shop):
     upgrade_that_pauses(shop)
     paste(shop, problem(shop, "paused_task", "node pool general", "restarts nodes"))
     assert is_healthy(shop)
-    assert shop.pool().record["node_components"][0]["version"] == "1.35.1-aliyun.1"
+    assert shop.pool().record["node_components"][0]["version"] == "1.35.7-aliyun.1"
 
 
 def test_a_failed_upgrade_is_tried_again(shop):
-    shop.tamper(cluster="prod", fields={"current_version": "1.35.1-aliyun.1"})
+    shop.tamper(cluster="prod", fields={"current_version": "1.35.7-aliyun.1"})
     shop.inject("task_failed", "UpgradeClusterNodepool")
     shop.failed("ack_node_pool_upgrade", GENERAL, saying="failed")
     shop.changed("ack_node_pool", POOL, labels={"unrelated": "change"})
@@ -124,7 +124,7 @@ def test_a_failed_upgrade_is_tried_again(shop):
 
 
 def test_a_task_that_stands_still_is_cancelled_once_its_batches_are_overdue(shop):
-    shop.tamper(cluster="prod", fields={"current_version": "1.35.1-aliyun.1"})
+    shop.tamper(cluster="prod", fields={"current_version": "1.35.7-aliyun.1"})
     slowly = {"rolling_policy": {"batch_interval": 120}, "wait": False}
     shop.changed("ack_node_pool_upgrade", GENERAL, slowly)
     shop.wait(3600)
@@ -300,7 +300,7 @@ def test_a_very_broken_cluster_fits_one_screen(prod):
 def test_what_cannot_be_read_is_never_healthy(shop, action, verdict, fault):
     shop.inject(fault, action, count=0)
     status = shop.ok(STATUS, PROD)
-    kinds = {each["kind"] for each in status["findings"]} - {"addon_outdated"}
+    kinds = {each["kind"] for each in status["findings"]} - {"addon_outdated", "version_expiring"}
     assert (status["verdict"], kinds) == (verdict, {"not_checked"})
     assert fault != "denied" or f"cs:{action} is denied" in "".join(status["lines"])
 

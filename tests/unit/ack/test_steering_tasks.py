@@ -4,7 +4,7 @@ import pytest
 
 from support.samples import CLUSTER, GENERAL, POOL
 
-NEW = "1.35.1-aliyun.1"
+NEW = "1.35.7-aliyun.1"
 
 
 def version(cloud):

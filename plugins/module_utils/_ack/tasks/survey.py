@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..._core.engine.run import Run
 from ..._core.schema.fields import Options
 from ..._core.words import n_nodes
+from ..._nodes import advice
 from ..._nodes.findings import Finding, Probe, Survey, Surveyor, probe
 from ..addon.model import installed_addons
 from ..client.connection import ECS_ROLE, KEYS, PROFILE, REGION, ROLE_ARN
@@ -64,9 +65,10 @@ def _of_pool(cluster: Cluster, pool: Pool, *, undeclared: bool) -> Iterator[Find
     elif undeclared:
         yield Finding("undeclared_pool", subject, f"it has {n_nodes(pool.node_count)}, and no variable declares it.")
     if pool.version and cluster.version and minor(pool.version) != minor(cluster.version):
-        yield Finding(
-            "version_skew", subject, f"its nodes run {pool.version}, and the control plane {cluster.version}."
-        )
+        detail = f"its nodes run {pool.version}, and the control plane {cluster.version}."
+        region = cluster.raw.get("region_id")
+        command = advice.module("ack_node_pool_upgrade", cluster=cluster.id, name=pool.id, region=region)
+        yield Finding("version_skew", subject, detail, command)
 
 
 def _tasks_unless_at_rest(site: Site) -> Iterator[Finding]:
