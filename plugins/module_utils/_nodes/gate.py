@@ -30,7 +30,6 @@ NODE_SECONDS, OWNER_SECONDS = 600, 900
 URL_SECONDS, FIRST_URL_SECONDS = 300, 30  # before the first node, nothing of ours is still starting
 MOST_FLAPS = 2
 _SOAKING = "soaking"
-_STOPPED = "No further node was touched."
 _WAY_ON = "Mend that and rerun, or put the old values back to roll back."
 
 Look = Callable[[], Sequence[Member]]
@@ -189,7 +188,7 @@ class Gate:
         return now - self._failing_since.setdefault(what, now) >= seconds
 
     def _failure(self, cause: str, advice: str = "") -> Failure:
-        return Failure(f"{self._subject}: {cause}. {_STOPPED} {self._way_on} {advice}".rstrip())
+        return Failure(f"{self._subject}: {cause}. {self._way_on} {advice}".rstrip())
 
     @cached_property
     def _kube(self) -> KubeApi | None:

@@ -14,7 +14,7 @@ from ..cluster.model import Cluster
 from ..node.model import as_members, list_nodes
 from ..scope import Scope
 
-WAY_ON = "Mend that, then rerun: the upgrade goes on from here."
+WAY_ON = "No further node was touched. Mend that, then rerun: the upgrade goes on from here."
 
 
 class ClusterHealth:
