@@ -206,6 +206,12 @@ def test_a_teardown_that_cannot_look_says_so_and_goes_on(shop):
     assert "slb:DescribeLoadBalancers is denied" in shop.changed("ack_cluster", GONE)["plan"]["text"]
 
 
+def test_what_was_to_stay_is_listed_also_if_the_second_look_fails(shop):
+    shop.tamper(cluster="gone", load_balancers=["alb"])
+    shop.inject("denied", "ListLoadBalancers", skip=2, count=0)
+    assert [each["kind"] for each in shop.changed("ack_cluster", GONE)["left_behind"]] == ["load_balancer"]
+
+
 def test_odd_and_repeated_names_are_exported_and_check_clean(cloud):
     names = ["010", "no", "all", "生产", "Web", "web", "twin", "twin", "../a b{{ 1 }}"]
     for number, name in enumerate(names):

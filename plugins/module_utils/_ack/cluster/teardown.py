@@ -53,8 +53,9 @@ class Teardown:
         """What is still there once the cluster is `deleted`. Before that, what will be."""
         left = {each.id: each for each in self._foreseen}
         if deleted:
-            left = {each.id: each for each in left.values() if each.kind == DISK}
-            left |= {each.id: each for each in self._tagged() if not each.machine}
+            now = {each.id: each for each in self._tagged() if not each.machine}
+            # With a listing missing, one that was to stay is not known to be gone.
+            left = {key: each for key, each in left.items() if each.kind == DISK or self._gaps} | now
             if left:
                 self._api.run.warn(f"The cluster has left these, and you go on paying: {listed([*left.values()])}.")
         return [*({"kind": MACHINE, "id": each} for each in machines), *(each.view() for each in left.values())]
