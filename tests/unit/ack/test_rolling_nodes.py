@@ -182,13 +182,27 @@ def test_a_killed_roll_resumes_under_its_approval_from_any_controller(rig, size,
     rig.settings.ready_seconds = 30
     rig.changed("ack_node_pool", declared, plan_out="plan.json")
     rolled = rollout.get("max_nodes", 3)
-    while rig.cut_off("ack_node_pool", declared, approved_plan="plan.json", after=1, only_writes=True) is None:
+    for writes in (1, 1, *[2] * 20):  # a rerun's first write may only claim the roll
+        rig.cut_off("ack_node_pool", declared, approved_plan="plan.json", after=writes, only_writes=True)
         rig.move_to_another_controller()
         rig.ok("ack_node_pool", declared, roll_nodes=False, force=True)
         if types_of(rig)[NEW] == rolled and not rig.pool().record["scaling_group"]["tags"]:
             break
     assert (types_of(rig), watch.bought) == (+Counter({NEW: rolled, OLD: 3 - rolled}), rolled)
     assert watch.fewest_ready == (2 if rollout.get("max_surge") == 0 else 3)
+
+
+def test_a_roll_lets_go_when_another_run_takes_it_over(rig):
+    declared, old, watch = pool_of(rig, 3), ids(rig), Watch(rig)
+    rig.settings.ready_seconds = 60
+    theirs = {"scaling_group": {"tags": [{"key": "cncloud.k8s/rolling", "value": "3:3:5:0:0:0:0:2"}]}}
+    take_over = {"cluster": "prod", "node_pool": "general", "nodes": 5, "fields": theirs}
+    started = rig.clock.now()
+    watch.once(lambda: rig.clock.now() > started + 60, lambda: rig.tamper(**take_over))
+    rig.failed("ack_node_pool", declared, BIGGER, ROLL, saying="another run has taken over")
+    assert (ids(rig)[:3], watch.bought) == (old, 2)
+    rig.converge("ack_node_pool", declared, BIGGER, ROLL)
+    assert (types_of(rig), watch.bought) == ({NEW: 3}, 3)
 
 
 def test_another_size_ends_an_unfinished_roll(rig):

@@ -57,6 +57,7 @@ class PoolConductor(Conductor):
         self._vetted: set[str] = set()
         self._machines: dict[str, Values] = {}  # what ESS knows, by instance
         self._restarts = 0
+        self._tags = {self._course["tag"]}  # the one that the plan saw, and those that this run has sent
         self._passed_last_gate = False
         self._longest: dict[str, float] = {}  # seconds, by call
         own, found = Mark.of(self._pool(), self.roll, self._course), Mark.read(self._pool())
@@ -111,8 +112,12 @@ class PoolConductor(Conductor):
 
     def _follow_others(self, pool: Pool) -> None:
         """The nodes that an autoscaler or a person adds or takes meanwhile are theirs, and no part of the surge."""
+        if marker(pool, ROLLING) not in self._tags:
+            raise Failure("another run has taken over its roll, or has ended it.")
         if not (change := set_size(pool) - self._expected):
             return
+        if self._course["tag"] and not self._asked:
+            raise Failure("its size has changed since the plan was made, so another run may be rolling it. Rerun.")
         size = max(0, self.roll.size + change)
         if pool.autoscaled:
             size = min(max(size, self._mark.least), self._mark.most)
@@ -193,7 +198,13 @@ class PoolConductor(Conductor):
         self.run.refresh()
         unchanged = Check("unchanged", {"size": set_size(pool), "count": pool.node_count, "ready": list(ready)})
         started = self.run.clock.now()
-        yield from self.lanes.start([replace(step, before=(*step.before, unchanged))])
+        tags = {check.arguments["value"] for check in step.after if check.name == "marker"} - self._tags
+        self._tags |= tags
+        try:
+            yield from self.lanes.start([replace(step, before=(*step.before, unchanged))])
+        except Outdated:
+            self._tags -= tags  # it was not sent, and another run may have sent the same
+            raise
         self._longest[step.action] = max(self._longest.get(step.action, 0.0), self.run.clock.now() - started)
 
     def _resize(self, pool: Pool, size: int, buying: int = 0, *, least: int | None = None) -> Job[None]:
@@ -205,7 +216,8 @@ class PoolConductor(Conductor):
         release = releases[due[0]]
         batch = [each for each in due if releases[each] == release][: MOST_REINSTALLS if self.roll.returns else None]
         left = pool.node_count - len(batch) * (not self.roll.returns)
-        if not marker(pool, ROLLING) or (pool.autoscaled and pool.least_nodes > left):  # or it would refill itself
+        # A new tag makes any other run let go. An autoscaled pool at its minimum would refill itself.
+        if not self._asked or (pool.autoscaled and pool.least_nodes > left):
             yield from self._resize(pool, set_size(pool), least=min(pool.least_nodes, left))
             return
         nodes = among(self._nodes(), batch)
@@ -237,7 +249,7 @@ class PoolConductor(Conductor):
         yield NEXT_OPERATION
         yield f"{self.lanes.subject} to be read once more"
         pool = self._pool()
-        if pool.busy or marker(pool, ROLLING) in (None, self._course.get("earlier")):
+        if pool.busy or marker(pool, ROLLING) not in self._tags - {None, self._course["tag"]}:
             return
         size = max(pool.node_count, min(set_size(pool), self.roll.size))
         least = min(self._mark.least, size)

@@ -72,9 +72,8 @@ def plan_roll(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[Val
     outdated = [node for node in differing if node["outdated"].remedy != "in_place"]
     if not (differing or mark):
         return
-    if untagged := [node for node in differing if "tags" in node["outdated"].differs]:
-        draft.steps += taggings(ids_of(untagged), untagged[0]["outdated"].differs["tags"].wanted)
     if not (outdated or mark):
+        _tag(draft, differing)
         draft.update("outdated_nodes", len(differing), 0)
         return
     resized = not mark and wanted.keys() & {"desired_size", "auto_scaling"}
@@ -102,13 +101,14 @@ def plan_roll(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[Val
     }
     new = sorted(set(ids_of(staying)).difference(taken, left)) if mark else []
     draft.update("outdated_nodes", len(differing), len(left))
+    _tag(draft, among(differing, set(ids_of(differing)).difference(ids_of(leaving))))
     if leaving or not returning or count < size:
         roll = Roll.of(draft.target, members, ids_of(leaving), size, budget, new=new)
         _replace(draft, wanted, pool, roll, leaving, course)
         draft.consented += releasable(leaving)
         members = [member for member in members if member.id not in roll.taking]
         members += [Member(f"successor {number}") for number in range(roll.buying)]
-        course = course | {"size": size}
+        course = course | {"size": size, "tag": None}
     if returning:
         one_at_least = replace(budget, max_unavailable=max(1, budget.max_unavailable))
         roll = Roll.of(draft.target, members, ids_of(returning), size, one_at_least, returns=True, new=new)
@@ -159,6 +159,11 @@ def plan_successors(draft: Draft, pool: Pool, nodes: Sequence[Values], taking: C
     roll = Roll.of(draft.target, members, taking, size, Budget(1, others_down), new=new)
     course = {"size": set_size(pool), "keep": 0, "known": ids_of(nodes), "undoing": False, "balances": False}
     _replace(draft, {}, pool, roll, among(nodes, taking), course | ({} if mark else {"earlier": marker(pool, ROLLING)}))
+
+
+def _tag(draft: Draft, differing: Sequence[Values]) -> None:
+    if untagged := [node for node in differing if "tags" in node["outdated"].differs]:
+        draft.steps += taggings(ids_of(untagged), untagged[0]["outdated"].differs["tags"].wanted)
 
 
 def _members(nodes: Sequence[Values], count: int, unnamed: int, *, resumed: bool) -> list[Member]:
@@ -222,7 +227,7 @@ def _refuse_obstacles(draft: Draft, wanted: Options, pool: Pool, *, buys: bool) 
 def _with_size_lane(roll: Roll, pool: Pool, lanes: dict[str, list[Step]], course: Values) -> Step:
     mark = Mark.of(pool, roll, course)
     own = [resizing(pool, mark, roll.size + min(roll.max_surge, roll.buying)), closing(pool, mark)]
-    step = replace(roll.step({"size": own, **lanes}), query=course)
+    step = replace(roll.step({"size": own, **lanes}), query={"tag": marker(pool, ROLLING)} | course)
     return step if roll.taking else replace(step, summary="finish the interrupted roll")
 
 
