@@ -9,17 +9,19 @@ import shlex
 _PLAIN = re.compile(r"[\w.,:/@=-]+", re.ASCII)
 
 
-def _arguments(given: dict[str, object]) -> str:
-    """Plain texts need no double quotes, which Ansible's output would escape."""
+def _command(start: str, given: dict[str, object]) -> str:
+    """Empty if a value would be run as a template. Plain texts need no double quotes, which Ansible would escape."""
     values = {name: value for name, value in given.items() if value not in (None, "")}
     if all(isinstance(value, str) and _PLAIN.fullmatch(value) for value in values.values()):
-        return shlex.quote(" ".join(f"{name}={value}" for name, value in values.items()))
-    return shlex.quote(json.dumps(values))
+        arguments = " ".join(f"{name}={value}" for name, value in values.items())
+    else:
+        arguments = json.dumps(values)
+    return "" if re.search(r"\{[{%#]", arguments) else f"{start} {shlex.quote(arguments)}"
 
 
 def playbook(name: str, /, **variables: object) -> str:
-    return f"ansible-playbook cncloud.k8s.{name} -e {_arguments(variables)}"
+    return _command(f"ansible-playbook cncloud.k8s.{name} -e", variables)
 
 
 def module(name: str, /, **options: object) -> str:
-    return f"ansible localhost -m cncloud.k8s.{name} -a {_arguments(options)}"
+    return _command(f"ansible localhost -m cncloud.k8s.{name} -a", options)

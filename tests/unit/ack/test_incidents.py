@@ -318,3 +318,8 @@ def test_the_clouds_words_stay_on_their_line(shop):
     lines = shop.ok(STATUS, PROD)["lines"]
     assert [line for line in lines if not line.isprintable() or len(line) > 1000] == []
     assert "a [2J b c" in lines[4]
+
+
+def test_a_name_that_ansible_would_template_gets_no_command(shop):
+    shop.tamper(cluster="prod", broken_addon="coredns", fields={"name": "{{ 6 * 7 }}", "state": "failed"})
+    assert problem(shop, "broken_addon", "{{ 6 * 7 }}") == ""
