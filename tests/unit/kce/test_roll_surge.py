@@ -1,6 +1,7 @@
 """`roll_nodes` with `max_surge`: a member goes once its successor serves."""
 
 import itertools
+import os
 
 import pytest
 
@@ -103,3 +104,15 @@ def test_killed_after_any_write_it_ends_the_same_on_another_controller(new_rig, 
         assert cloud.run(NODES, roll).get("msg") is None
         assert (models(cloud), len(cloud.kingsoft.bought), min(running), max(paid)) == (["GPU-II"] * 2, 4, 2, 3)
     assert writes > 4
+
+
+@pytest.mark.parametrize("ended_elsewhere", [False, True])
+def test_a_roll_that_was_given_up_is_no_consent_to_a_later_shrink(cloud, monkeypatch, ended_elsewhere):
+    cloud.changed(NODES, BUY, count=2)
+    cloud.cut_off(NODES, BUY, NEW, ROLL, count=2, after=1, only_writes=True)
+    first = os.environ["CNCLOUD_STATE_DIR"]
+    if ended_elsewhere:
+        cloud.move_to_another_controller()
+    cloud.changed(NODES, BUY, count=4)
+    monkeypatch.setenv("CNCLOUD_STATE_DIR", first)
+    cloud.refused(NODES, BUY, NEW, ROLL, count=2, saying=["count is lower", "force: true"])

@@ -45,6 +45,7 @@ class Rolling:
     def with_swaps(self, held: Holdings) -> Holdings:
         """Chooses, before the group's moves are known. Members that are to be swapped do not count for those."""
         group, recovery = self.group, self.recovery
+        self._forget_outgrown_surges()
         if not recovery.rolls:
             return held
         self._size = recovery.declared.get("count", len(held.members) + len(recovery.away))
@@ -71,9 +72,20 @@ class Rolling:
         slots = frozenset(range(1, max(held.slots, default=0) + 1))
         return replace(held, to_replace=held.to_replace | self._swapped, surge=budget.max_surge, slots=slots)
 
+    def _surges(self) -> set[str]:
+        """The counts that are noted. This controller's copy stays when another one ends the roll."""
+        notes = self.group.notes
+        return notes.read(SURGE) if notes.usable else self._surge.read()
+
+    def _forget_outgrown_surges(self) -> None:
+        """Once a higher count is declared, members beyond the noted one are no longer a roll's doing."""
+        count = self.recovery.declared.get("count", 0)
+        if count and (outgrown := [each for each in self._surges() if each.isdecimal() and int(each) < count]):
+            self._surge.discard(outgrown)
+
     def _left_by_a_surge(self, held: Holdings) -> list[Node]:
         """The successors that an earlier run added, and for which no member has gone yet."""
-        if str(self._size) not in self._surge.read():
+        if str(self._size) not in self._surges():
             return []
         return sorted(held.members, key=lambda node: node.age_rank)[self.group.wanted.get("count", len(held.members)) :]
 
@@ -138,7 +150,7 @@ class Rolling:
     def _brought_earlier(self, staying: Sequence[Node]) -> set[str]:
         """The machines that have yet to pass the gate. Of a surge, only the newest can be among them."""
         newest_first = sorted(staying, key=lambda node: node.age_rank, reverse=True)
-        surged = newest_first[: self._means.budget.max_surge] if str(self._size) in self._surge.read() else []
+        surged = newest_first[: self._means.budget.max_surge] if str(self._size) in self._surges() else []
         rolled = self.recovery.journal.rolled(node.instance_id for node in staying)
         return self._begun | rolled | {node.instance_id for node in surged if node.instance_id}
 
