@@ -234,3 +234,17 @@ def test_a_set_rolls_its_groups_one_after_the_other_and_a_group_may_opt_out(clou
         (True, 1),
         (False, 2),
     ]
+
+
+def test_without_notes_nothing_is_bought_for_a_machine_that_is_out(cloud):
+    group = BUY | {"count": 2, "cloud_notes": False, "drain": False}
+    cloud.changed(NODES, group)
+    roll = group | {"image_id": "img-2", "roll_nodes": True}
+    cloud.refused(NODES, roll, instance_name="renamed", saying="List them in instance_ids")
+    cloud.changed(NODES, roll, instance_name="renamed", instance_ids=cloud.kingsoft.bought, check=True)
+    cloud.wait(5 * 3600)
+    cloud.cut_off(NODES, roll, after=1, only_writes=True)
+    cloud.wait()
+    cloud.move_to_another_controller()
+    cloud.failed(NODES, roll, saying="bear its name and are not its nodes")
+    assert len(cloud.kingsoft.bought) == 2

@@ -194,9 +194,23 @@ def strays(group: Group) -> list[Values]:
         elsewhere = host["cluster_id"] not in (None, site.cluster.id)
         # Where orders are noted, a machine that is too old to be still on its way is no reason to wait.
         old = group.notes.usable and age_of(site.api, host) > OLD_SECONDS
-        if not (claimed or elsewhere or old) and host["subnet_id"] in (None, wanted.get("subnet_id")):
+        if not (claimed or elsewhere or old) and _in_its_subnet(group, host):
             hosts.append(host)
     return hosts if len(hosts) > sum(node.busy and not node.instance_id for node in members) else []
+
+
+def recognisable(group: Group) -> set[str]:
+    """The machines that any controller knows for the group's without a note, even while they are no nodes."""
+    wanted = group.wanted
+    if not group.by_count:
+        return {node.instance_id for node in group.members}  # it buys nothing
+    named = group.site.machines().named_like(wanted.get("instance_name") or group.name)
+    hosts = [*group.machines_in_slots(), *(host for host in named if _in_its_subnet(group, host))]
+    return {*group.listed, *wanted.get("spares", []), *(host["id"] for host in hosts)}
+
+
+def _in_its_subnet(group: Group, host: Values) -> bool:
+    return host["subnet_id"] in (None, group.wanted.get("subnet_id"))
 
 
 def _refuse_to_build_on_failures(group: Group, held: Holdings, moves: Moves) -> None:

@@ -10,7 +10,7 @@ from ..._core.engine.plan import Plan
 from ..._core.errors import Problems
 from ..._core.schema.compare import properties
 from ..._core.schema.fields import Options
-from ..._core.words import n_nodes
+from ..._core.words import listed, n_nodes
 from ..._nodes.fields import budget_of
 from ..._nodes.gate import Gate
 from ..._nodes.health import Member
@@ -23,6 +23,7 @@ from ..group.fields import TEMPLATE
 from ..group.model import Group
 from ..group.moves import Holdings, Moves
 from ..group.notes import SURGE, NotedList
+from ..group.observe import recognisable
 from ..node.model import Node
 from ..repair.plan import plan_wipe
 from ..repair.recovery_tasks import Recovery
@@ -161,6 +162,12 @@ class Rolling:
         for machine in taking:
             with problems:
                 self._repairs[machine] = repair_work(recovery.options, recovery.driver(machine, taking), plan_wipe)
+        if not group.notes.enabled and (unknown := sorted(set(taking) - recognisable(group))):
+            problems.add(
+                f"{group.target}: with cloud_notes: false, another controller would buy a machine while one of these "
+                f"is out for its reinstall, as they do not bear the group's name: {listed(unknown)}. "
+                "List them in instance_ids, or leave cloud_notes on."
+            )
         problems.refuse()
         prepare_kce2(group.site, list(self._repairs.values()))
         # What the task does first leaves these in service.
