@@ -44,7 +44,7 @@ def test_a_machine_is_released_only_if_the_swap_says_so(cloud, train):
 
 
 def test_a_swap_is_no_consent_to_another_size(cloud, train):
-    cloud.refused(SWAP, swap(train | {"count": 5}, nodes=["gpu-1"]), saying="would also buy 2 further machines")
+    cloud.refused(SWAP, swap(train | {"count": 3}, nodes=["gpu-1"]), saying="would also add 1 node.")
     cloud.changed(SET, cluster="demo", groups=[train | {"count": 5}])
     cloud.refused(SWAP, swap(train, nodes=["gpu-1"]), saying="would also remove")
 
@@ -71,7 +71,26 @@ def test_a_swap_that_later_runs_could_not_know_of_is_refused(cloud, train):
 
 def test_a_machine_stays_parked_if_its_note_cannot_be_deleted(cloud, train):
     cloud.changed(SWAP, swap(train, nodes=["gpu-1"]))
-    cloud.refused(SWAP, swap(FLEET | {"name": "infer", "count": 0}, repaired=["gpu-1"]), saying="was parked by a group")
     cloud.inject("denied", "DeleteTag", count=0)
     result = cloud.failed(SWAP, swap(train, repaired=["gpu-1"]), saying="tagv2:DeleteTag")
     assert result["groups"][0]["parked_instance_ids"] == ["gpu-1"]
+
+
+def test_a_renamed_group_joins_no_parked_machine_and_buys_nothing_for_its_spare(cloud, train):
+    cloud.changed(SWAP, swap(train, nodes=["gpu-1"]))
+    renamed = train | {"name": "llm"}
+    cloud.refused(SET, cluster="demo", groups=[renamed], saying="gpu-1 was swapped out of group train")
+    renamed["instance_ids"] = ["gpu-2"]
+    cloud.refused(SET, cluster="demo", groups=[renamed], saying="these stay in train: spare")
+    renamed |= {"instance_ids": ["gpu-2", "spare"], "spares": ["gpu-1"]}
+    cloud.ok(SET, cluster="demo", groups=[renamed])
+    cloud.converge(SWAP, swap(renamed, repaired=["gpu-1"]))
+    assert cloud.converge(SWAP, swap(renamed, nodes=["spare"]))["groups"][0]["parked_instance_ids"] == ["spare"]
+    assert (in_cluster(cloud), cloud.kingsoft.bought) == (["gpu-1", "gpu-2"], [])
+
+
+def test_a_machine_may_move_to_a_group_that_grows(cloud, train):
+    cloud.changed(SET, cluster="demo", groups=[train | {"count": 3}])
+    infer = FLEET | {"name": "infer", "instance_ids": ["gpu-1"], "count": 2}
+    cloud.changed(SET, cluster="demo", groups=[infer])
+    assert len(cloud.kingsoft.bought) == 1

@@ -42,8 +42,18 @@ class Ledger:
     def machines(self, kind: str) -> frozenset[str]:
         return frozenset(map(machine_of, self._entries[kind]))
 
-    def once_listed(self) -> frozenset[str]:
-        return frozenset(machine_of(entry) for entry in self._entries[OWN] if "/" in entry)
+    def listings(self) -> dict[str, str]:
+        """By machine, the group that listed it last."""
+        return {machine_of(entry): entry.rpartition("/")[2] for entry in self._entries[OWN] if "/" in entry}
+
+    def swapped_by_others(self) -> dict[str, str]:
+        """By machine, the other group that swapped it out and has it parked."""
+        site, parked = self._notes[PARKED].site, (entry.split("/") for entry in self._entries[PARKED])
+        return {
+            machine: group
+            for machine, group, *_rest in (each for each in parked if each[1:2] not in ([], [self.group]))
+            if machine in map(machine_of, Notes(site, group, enabled=True).read(SWAPPED))
+        }
 
     def swapped(self, nodes: Mapping[str, Node]) -> frozenset[str]:
         """`nodes` are by machine. One that has come back as a new node is a member like any other."""
@@ -75,8 +85,8 @@ class Ledger:
         self._entries[PARKED] -= entries
 
     def note_own(self, listed: Sequence[Node], spares: Collection[str]) -> None:
-        known = self.once_listed()
-        due = [node for node in listed if node.adopted_by or node.instance_id not in known]
+        known = self.listings()
+        due = [node for node in listed if node.adopted_by or known.get(node.instance_id) != self.group]
         entries = {f"{node.instance_id}/{node.id}/{self.group}" for node in due} - self._entries[OWN]
         self.forget(OWN, {machine_of(entry) for entry in entries})
         if entries := entries | (set(spares) - self.machines(OWN)):

@@ -34,7 +34,7 @@ def plan_ledger(draft: Draft, wanted: GroupOptions, held: Holdings, moves: Moves
         draft.warnings.append(f"Without cloud_notes, leave {listed(own)} in replace, or a later run may join it again.")
     swapped = [f"{node.instance_id}/{node.id}" for node in replaced if node.instance_id in (*own, *moves.park)]
     parked = [
-        f"{node.instance_id}/{node.group}" + "/spare" * _may_be_spare(wanted, node.instance_id)
+        f"{node.instance_id}/{wanted.get('name', node.group)}" + "/spare" * _may_be_spare(wanted, node.instance_id)
         for node in moves.remove
         if node.instance_id in moves.park
     ]

@@ -123,7 +123,7 @@ class Group:
         spares = self.wanted.get("spares", [])
         if not self.by_count:
             return [node for node in nodes if node.instance_id in spares]
-        dropped = self.ledger.once_listed() - set(spares) if self.count_is_implied else ()
+        dropped = self.ledger.listings().keys() - set(spares) if self.count_is_implied else ()
         return [node for node in nodes if node.instance_id not in dropped]
 
     def look_at_machines(self) -> Mapping[str, Values]:

@@ -9,7 +9,7 @@ from ..._core.engine.executor import wait_for_earlier_operations
 from ..._core.engine.jobs import Job
 from ..._core.errors import NoAnswer, Problems, Refused, TimedOut
 from ..._core.schema.fields import Values
-from ..._core.words import n_nodes
+from ..._core.words import listed, n_nodes
 from ..machine.model import age_of
 from ..node.model import Node
 from .model import APPEAR_SECONDS, LIST_SECONDS, OLD_SECONDS, Group
@@ -33,12 +33,13 @@ def observe(group: Group, with_swaps: Callable[[Holdings], Holdings]) -> Job[tup
         if not moves.bought or not strays(group):
             _refuse_to_build_on_failures(group, held, moves)
             _refuse_needless_purchase(group, held, moves)
+            _refuse_half_a_renaming(group, held, moves)
             group.site.claims |= dict.fromkeys(moves.join, group.name)
             return held, moves
         if not (yield from _within(group, APPEAR_SECONDS, lambda: not strays(group))):
-            listed = ", ".join(f"{host['id']} ({host['name']}, {host['status']})" for host in strays(group))
+            hosts = ", ".join(f"{host['id']} ({host['name']}, {host['status']})" for host in strays(group))
             raise NoAnswer(
-                f"{group.target}: these machines bear its name and are not its nodes: {listed}. An order whose outcome "
+                f"{group.target}: these machines bear its name and are not its nodes: {hosts}. An order whose outcome "
                 "is unknown may have bought them, so no more are. Rerun later; "
                 "or rename them, or list them in ignore_instance_ids."
             )
@@ -242,3 +243,26 @@ def _refuse_needless_purchase(group: Group, held: Holdings, moves: Moves) -> Non
             f"{group.target}: nothing stands in for a listed machine that was swapped out ({', '.join(away)}). "
             "List it in spares once it is repaired; or take it off instance_ids; or give count, to buy what is missing."
         )
+
+
+def _refuse_half_a_renaming(group: Group, held: Holdings, moves: Moves) -> None:
+    """Listed nodes follow a new name. The spares and purchases beside them, and what was swapped out, do not."""
+    if not (moves.added and group.listed):
+        return
+    problems, nodes, listings = Problems(), group.site.nodes(), group.ledger.listings()
+    for machine, former in sorted(group.ledger.swapped_by_others().items()):
+        if machine in moves.join and machine not in held.taken_back:
+            problems.add(
+                f"{group.target}: {machine} was swapped out of group {former}, and is parked for repair. Take it off "
+                "instance_ids. Once it is mended, take it back with the playbook epc_swap and epc_swap_repaired."
+            )
+    declared = {group.name, *(each.get("name") for each in group.site.declared)}
+    for former in sorted({listings[machine] for machine in group.listed if machine in listings} - declared):
+        others = [node.instance_id for node in nodes.by_group.get(former, []) if node.instance_id not in group.listed]
+        if others and former not in map(listings.get, others):
+            problems.add(
+                f"{group.target}: it lists the machines of group {former}, and would add others while these stay in "
+                f"{former}: {listed(others)}. If you renamed the group, list them in instance_ids too. "
+                "Otherwise move the machines in one run, and add in the next."
+            )
+    problems.refuse()

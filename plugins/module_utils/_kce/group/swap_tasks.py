@@ -15,7 +15,7 @@ from ..._core.schema.containers import Blocks, StrList
 from ..._core.schema.fields import Field
 from ..._core.schema.nesting import Nesting, item_fields
 from ..._core.schema.scalars import BOOL
-from ..._core.words import counted, listed
+from ..._core.words import listed, n_nodes
 from ..._kube.fields import DRAIN, KUBECONFIG
 from ..client.api import KceApi
 from ..client.connection import CONNECTION
@@ -41,11 +41,11 @@ class Swap(Item):
         named = {*group.wanted["replace"], *(node.id for node in group.named_for_swap.values())}
         beyond = moves.remove[moves.replaced :]
         unasked = [node.instance_id or node.id for node in beyond if not named & {node.id, node.instance_id}]
-        surplus = counted(moves.bought - moves.replaced, "further machine")
-        if unasked or moves.bought > moves.replaced:
+        growth = moves.added - moves.replaced - len(set(moves.join) & set(group.repaired))
+        if unasked or growth > 0:
             raise Refused(
                 f"{self.group.target}: it is not of its declared size, so this would also "
-                f"{f'remove {listed(unasked)}' if unasked else f'buy {surplus}'}. "
+                f"{f'remove {listed(unasked)}' if unasked else f'add {n_nodes(growth)}'}. "
                 "Correct its count, or apply the declaration first."
             )
         assert self.work is not None
@@ -84,15 +84,15 @@ def _was_swapped(groups: Sequence[Group], reference: str) -> bool:
 def _assign_repaired(groups: Sequence[Group], machines: Sequence[str], problems: Problems) -> None:
     for group in groups:
         group.ledger.read()
-        group.repaired = sorted(set(machines) & set(group.ledger.parked_here()))
         if group.notes.obstacle:
             raise Refused(f"repaired: the notes on parked machines cannot be read. Allow {RIGHTS}.")
-    site, parked = groups[0].site, {machine for group in groups for machine in group.repaired}
-    elsewhere = groups[0].ledger.machines(PARKED) - parked
+    site = groups[0].site
     for machine in machines:
-        if machine in elsewhere:
-            problems.add(f"repaired: {machine} was parked by a group that is not in node_groups.")
-        elif machine not in parked and machine not in site.machines().by_id:
+        # The group that parked it may have been renamed or removed since. Then any other takes it back.
+        owners = [each for each in groups if machine in each.ledger.parked_here()]
+        if owners := owners or [each for each in groups if machine in each.ledger.machines(PARKED)]:
+            owners[0].repaired = sorted({*owners[0].repaired, machine})
+        elif machine not in site.machines().by_id:
             problems.add(f"repaired: {machine} is no machine in {site.api.region}. Give a machine's ID.")
 
 
