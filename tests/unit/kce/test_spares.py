@@ -203,3 +203,15 @@ def test_two_controllers_at_once_use_each_machine_once_and_buy_only_the_rest(clo
     assert len(cloud.ok(NODES, without(wanted, "replace"))["nodes"]) == wanted["count"]
     assert ("gpu-1" in in_cluster(cloud), cloud.kingsoft.reinstalled) == (False, ["spare"] * 2)
     assert (len(cloud.kingsoft.bought), cloud.kingsoft.given_back) == (1 + (wanted["count"] == 4), [])
+
+
+@pytest.mark.parametrize("fault", ["hardware_alarm", "gpu_missing"])
+def test_a_broken_spare_is_not_taken_unless_that_cannot_be_known(cloud, train, fault):
+    cloud.tamper(epc_host="spare", machine_faults=[fault])
+    cloud.refused(NODES, train, count=3, saying=["spares: spare ha", "Nothing is bought"])
+    cloud.converge(NODES, train, count=3, spares=["spare", *buy_in_console(cloud, "sound")])
+    assert cloud.kingsoft.reinstalled == ["sound"]
+    for action in ("DescribeInspections", "DescribeXidDetails"):
+        cloud.inject("denied", action, count=0)
+    cloud.changed(NODES, train, count=4)
+    assert (cloud.kingsoft.reinstalled, cloud.kingsoft.bought) == (["sound", "spare"], [])

@@ -9,6 +9,7 @@ from ..._core.errors import Problems
 from ..._core.schema.fields import Values, by_name
 from ..cluster.network import vpc_of
 from ..machine.checks import in_other_clusters
+from ..machine.health import OF_PAYMENT, Examination
 from ..machine.model import CHANGING, RUNNING, STOPPED
 from .fields import TEMPLATE
 from .model import Group
@@ -115,12 +116,16 @@ def vetted(group: Group, reserve: Reserve) -> Reserve:
     """After the reads that are worth making only when one of the machines is to be taken."""
     api, cluster, reasons = group.site.api, group.site.cluster, {}
     (elsewhere, unread), vpc = in_other_clusters(api, cluster), vpc_of(api, cluster)
+    health = Examination(api, {machine: group.machines[machine] for machine in reserve.ready}).result()
+    faults = {each.machine: each.detail for each in health.problems if each.kind not in OF_PAYMENT}
     for machine in reserve.ready:
         host = group.machines[machine]
         if machine in elsewhere:
             reasons[machine] = f"is in another cluster, {elsewhere[machine]}"
         elif vpc and host["vpc_id"] not in (None, vpc):
             reasons[machine] = f"is in {host['vpc_id']}, and the cluster is in {vpc}"
+        elif machine in faults and not host["cluster_id"]:
+            reasons[machine] = faults[machine]
         elif unread and host["status"] != STOPPED and not host["cluster_id"]:
             reasons[machine] = "runs, and may be a node of a cluster that cannot be read. If it is not, power it off"
     spares = {machine: reason for machine, reason in reasons.items() if machine in group.wanted.get("spares", [])}

@@ -42,6 +42,7 @@ UNWELL = {
 }
 SENSORS = ("CPUInfo", "MemoryInfo", "DiskInfo", "FanInfo", "PowerInfo")
 UNKNOWN = "not_checked"
+OF_PAYMENT = ("expires_soon", "machine_locked")  # the other problems are faults of the hardware
 MOST_DETAILS = 10
 
 

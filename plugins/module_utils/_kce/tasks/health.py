@@ -19,7 +19,7 @@ from ..client.connection import CONNECTION
 from ..client.kubernetes import connect
 from ..cluster.model import require_cluster
 from ..group.site import Site
-from ..machine.health import Examination, Gap, Problem
+from ..machine.health import OF_PAYMENT, Examination, Gap, Problem
 from ..machine.model import RELEASED, host_view, machine_label
 from ..machine.subscriptions import is_subscribed
 from ..node.model import Node
@@ -28,7 +28,6 @@ from .info import MACHINES, refuse_null_ids
 if TYPE_CHECKING:
     from ..options import KceEpcHealthInfoOptions
 
-OF_PAYMENT = ("expires_soon", "machine_locked")
 MOST_NAMED = 10
 
 
