@@ -93,7 +93,7 @@ def test_an_xid_that_a_program_caused_is_no_fault_of_the_machine(cloud, machines
         ("gpu_errors", "DescribeXidDetails", "XidDetailSet", {"EventTime": "yesterday"}),
         ("gpu_errors", "DescribeXidDetails", "XidDetailSet", {"InstanceId": None}),
         ("roce_flapping", "DescribeRoceEvent", "RoceEventResponseSet", {"EventStatus": 55}),
-        ("hardware_alarm", "DescribeInspections", "InspectionSet", {"Status": "7"}),
+        ("hardware_alarm", "DescribeInspections", "InspectionSet", {"Status": "7", "CreateTime": "2020-01-01 08:00:00"}),
     ],
 )
 def test_an_entry_that_is_not_understood_is_not_checked(cloud, fault, action, key, fields):
@@ -103,6 +103,13 @@ def test_an_entry_that_is_not_understood_is_not_checked(cloud, fault, action, ke
     rewrite(cloud, action, key, fields)
     result = cloud.ok(HEALTH, instance_ids=[machine])
     assert (result["machines"][0]["health"], machine in result["not_checked"][0]) == ("not_checked", True)
+
+
+@pytest.mark.parametrize("status", ["处理中", None])
+def test_a_fresh_alarm_that_is_not_known_to_be_cleared_is_an_alarm(cloud, machines, status):
+    cloud.tamper(epc_host=machines[0], machine_faults=["hardware_alarm"])
+    rewrite(cloud, "DescribeInspections", "InspectionSet", {"Status": status})
+    assert [each["kind"] for each in findings(cloud)] == ["hardware_alarm"]
 
 
 @pytest.mark.parametrize("action", READS)

@@ -20,11 +20,12 @@ from .times import BEIJING, moment, now
 
 NOTICE = timedelta(days=30)  # of a subscription's end
 RECENT = timedelta(hours=24)  # an Xid is an event that nobody clears, so it counts for this long
+FRESH = timedelta(days=7)  # and an alarm whose status we do not know
 FELL_OFF_THE_BUS = 79
 # A program's own faults, which NVIDIA's device plug-in does not hold against a GPU either.
 CAUSED_BY_PROGRAMS = (13, 31, 43, 45, 68, 109)
 ROCE_OPEN, ROCE_CLOSED = (0, 10, 20, 30, 32), (31, 40)  # EventStatus, as the Java SDK explains it
-# The SDKs give no words for the status of an alarm or a sensor. A word that is in neither set is not judged.
+# The SDKs give no words for the status of an alarm or a sensor.
 WELL = {"ok", "normal", "recovered", "resolved", "cleared", "closed", "正常", "恢复", "已恢复", "已解决", "已关闭"}
 UNWELL = {
     "alarm",
@@ -188,7 +189,10 @@ class Examination:
     def _alarms(self) -> Iterator[Problem]:
         for machine, alarm in self._ours(self.api.epc_listing("DescribeInspections", {}, "alarms"), "HostId"):
             what = ": ".join(filter(None, (text_at(alarm, "AlarmType"), text_at(alarm, "AlarmDescription")[:200])))
-            yield from _judged(machine, f"an alarm ({what})", text_at(alarm, "Status"))
+            # It was raised, and is not known to be cleared. An old one may be history, which nobody could mend.
+            raised = moment(text_at(alarm, "CreateTime"))
+            fresh = raised is None or raised > now(self.api) - FRESH
+            yield from _judged(machine, f"an alarm ({what})", text_at(alarm, "Status"), suspect=fresh)
 
     def _sensors(self) -> Iterator[Problem]:
         for machine in self.machines:
@@ -216,9 +220,9 @@ def _hour(time: datetime) -> str:
     return f"{time:%F %H}:00:00"
 
 
-def _judged(machine: str, what: str, status: str) -> Iterator[Problem]:
+def _judged(machine: str, what: str, status: str, *, suspect: bool = False) -> Iterator[Problem]:
     word = status.strip().lower()
-    if word in UNWELL:
-        yield Problem(machine, "hardware_alarm", f"has {what} in the state {status}")
+    if word in UNWELL or (suspect and word not in WELL):
+        yield Problem(machine, "hardware_alarm", f"has {what} in the state {status or '(none)'}")
     elif word not in WELL:
         yield Problem(machine, UNKNOWN, f"{what} has the unknown status {status!r}")
