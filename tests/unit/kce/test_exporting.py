@@ -108,3 +108,11 @@ def test_a_machine_that_is_away_for_a_reinstall_is_not_left_out(cloud):
     cloud.cut_off("kce_epc_node_repair", wipe, after=1, only_writes=True)
     cloud.wait()
     cloud.refused(EXPORT, cluster="demo", saying="gpu-1 left the cluster to be reinstalled")
+
+
+@pytest.mark.parametrize("from_console", [0, 1])
+def test_a_group_that_holds_a_spare_can_still_buy_as_exported(cloud, from_console):
+    group = FLEET | {"instance_ids": join_in_console(cloud, from_console), "spares": buy_in_console(cloud, "spare")}
+    cloud.changed(NODES, group, count=from_console + 1, security_group_id="sg-1")
+    cloud.changed(NODES, exported(cloud)["train"], cluster="demo", count=from_console + 2, purchase_time=12)
+    assert len(cloud.kingsoft.bought) == 1

@@ -123,6 +123,8 @@ def _shared(members: Sequence[Found]) -> tuple[Values, list[str]]:
             options[name] = values[0]
         elif name == "purchase_time":  # it is only for purchases, so no member is held to it
             options[name] = Counter(filter(None, values)).most_common(1)[0][0]
+        elif name == "system_disk" and len({str(value) for value in values if value}) == 1:
+            options[name] = next(filter(None, values))  # kce2 shows none for a machine that it did not buy
         elif name == "labels":
             common = set.intersection(*(set((labels or {}).items()) for labels in values))
             options |= {"labels": dict(sorted(common)), "purge_labels": False}
@@ -137,7 +139,8 @@ def _can_order(options: Values, way: str) -> bool:
 
 def _choose_way_of_buying(options: Values, has_slots: bool) -> Iterator[str]:
     special = [name for name, value in options.items() if not _can_order({name: value}, "kce")]
-    if not (special or has_slots or options.get("raid") in EPC_ONLY_RAID):
+    kce_can = "system_disk" in options and options.get("raid") not in EPC_ONLY_RAID
+    if kce_can and not (special or has_slots):
         return
     if _can_order(options, "epc"):
         options["buy_with"] = "epc"

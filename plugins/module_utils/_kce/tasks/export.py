@@ -65,6 +65,8 @@ def _variables(run: Run, options: KceClusterExportOptions, gaps: list[str]) -> V
         gaps.append("The groups of nodes that were adopted earlier were not checked. That needs tagv2:ListTags.")
     if kube:
         gaps.append("Labels and taints are as Kubernetes has them. Give epc_kubeconfig with this file.")
+    if any(not each.node.group for each in nodes):
+        gaps.append("The inventory shows a new group once the playbook epc has run without --check. No node changes.")
     gaps.append("Kingsoft does not report container settings, or which machines are spares.")
     namesakes = [each for each in list_clusters(api) if each.name == cluster.name]
     reference = cluster.name if len(namesakes) == 1 and cluster.name else cluster.id
