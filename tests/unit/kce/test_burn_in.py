@@ -109,6 +109,7 @@ def test_a_spare_that_fails_is_swapped_for_the_next(cloud):
     cloud.tamper(epc_host="good", model="GPU-I")
     group = GROUP | {"count": 1, "instance_ids": ["old"], "spares": ["bad", "good"], "charge_type": "monthly"}
     swap = {"cluster": "demo", "node_groups": [group], "drain": False}
+    cloud.inject("denied", "DescribeXidDetails", count=0)  # or it would not be taken
     cloud.failed("kce_epc_node_swap", swap, nodes=["old"], saying="failed the burn-in test: bad")
     cloud.changed("kce_epc_node_swap", swap, nodes=["old", "bad"])
     assert ([node["InstanceId"] for node in cloud.kingsoft.nodes.values()], cloud.kingsoft.bought) == (["good"], [])

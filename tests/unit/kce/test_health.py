@@ -93,7 +93,12 @@ def test_an_xid_that_a_program_caused_is_no_fault_of_the_machine(cloud, machines
         ("gpu_errors", "DescribeXidDetails", "XidDetailSet", {"EventTime": "yesterday"}),
         ("gpu_errors", "DescribeXidDetails", "XidDetailSet", {"InstanceId": None}),
         ("roce_flapping", "DescribeRoceEvent", "RoceEventResponseSet", {"EventStatus": 55}),
-        ("hardware_alarm", "DescribeInspections", "InspectionSet", {"Status": "7", "CreateTime": "2020-01-01 08:00:00"}),
+        (
+            "hardware_alarm",
+            "DescribeInspections",
+            "InspectionSet",
+            {"Status": "7", "CreateTime": "2020-01-01 08:00:00"},
+        ),
     ],
 )
 def test_an_entry_that_is_not_understood_is_not_checked(cloud, fault, action, key, fields):
