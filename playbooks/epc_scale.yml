@@ -41,9 +41,11 @@
             only_sizes: >-
               {{ epc_scale_count | default('') not in ['', none] and not declared['replace'] | default([], true)
               and declared.state | default('') | lower != 'absent' }}
+            listed: "{{ declared.instance_ids | default(declared.existed_instances) | default([], true) }}"
             answers:
               count: "{{ epc_scale_count | default(none) }}"
               force: "{{ epc_scale_force if epc_scale_force | default('') not in ['', none] else true if only_sizes | bool else none }}"
+              remove_listed: "{{ true if only_sizes | bool and epc_scale_count | int < listed | length else none }}"
               roll_nodes: "{{ false if declared.roll_nodes is defined else none }}" # a count is no consent to a roll
               delete_instances: "{{ epc_scale_delete_instances | default(none) }}"
       always:

@@ -210,6 +210,9 @@ def test_the_playbooks_for_bare_metal_keep_limits_and_speak_of_their_own_variabl
     swapping = {"epc_node_groups": [shared["epc_node_groups"][0] | {"replace": cloud.kingsoft.bought[:1]}]}
     assert "force is epc_scale_force" in playbook("epc_scale", shared | shrink | swapping, fails=True)
     assert (len(cloud.members("train")), cloud.kingsoft.reinstalled) == (2, [])
+    listed = {"epc_node_groups": [shared["epc_node_groups"][0] | {"instance_ids": cloud.kingsoft.bought}]}
+    playbook("epc_scale", shared | shrink | listed | {"epc_scale_count": "1"})
+    assert (len(cloud.members("train")), cloud.kingsoft.given_back) == (1, [])
 
 
 @pytest.mark.parametrize(

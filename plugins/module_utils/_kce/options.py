@@ -135,6 +135,7 @@ class GroupOptions(TypedDict, total=False):
     reinstall: bool
     delete_instances: bool
     remove_control_plane: bool
+    remove_listed: bool
     forget_order: str
     ignore_instance_ids: list[str]
     state: str

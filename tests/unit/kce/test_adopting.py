@@ -53,6 +53,16 @@ def test_a_count_below_the_listed_members_is_refused(cloud, train):
     cloud.refused(NODES, train, RELEASE, count=2, saying="count is 2, and instance_ids lists 3 members")
 
 
+def test_a_scale_takes_listed_machines_out_and_back_and_releases_none(cloud, train):
+    scale = train | RELEASE | {"remove_listed": True}
+    cloud.tamper(kce_node="gpu-1", fields={"Status": {"Phase": "Error"}})
+    cloud.refused(NODES, train, remove_listed=True, count=1, saying="force: true")
+    assert cloud.converge(NODES, scale, count=1)["parked_instance_ids"] == ["gpu-1"]
+    cloud.converge(NODES, scale, count=2)
+    assert in_cluster(cloud) == ["gpu-2", "gpu-3"]
+    assert (cloud.kingsoft.given_back, cloud.kingsoft.bought, cloud.kingsoft.reinstalled) == ([], [], [])
+
+
 def test_a_shrink_releases_what_was_bought_and_no_listed_machine(cloud, train):
     cloud.changed(NODES, train, count=4)
     cloud.tamper(kce_node="gpu-1", fields={"Status": {"Phase": "Error"}})

@@ -176,7 +176,7 @@ def test_no_option_is_missing_from_these_tables():
     steering = {"name", "state", "force", "wait", "wait_timeout", "purge_labels", "purge_taints"}
     elsewhere = {"count", "instance_ids", "reinstall", "delete_instances", "forget_order", "ignore_instance_ids"}
     of_plans = {"plan_out", "show_scripts", "plan_valid_for", "approved_plan", "limits", "preflight"}
-    elsewhere |= {"spares"}  # test_spares.py
+    elsewhere |= {"spares", "remove_listed"}  # test_spares.py and test_adopting.py
     elsewhere |= {"buy_with", *ONLY_THROUGH_EPC}
     elsewhere |= {"replace", "kubeconfig", "drain"}  # test_swap.py and tests/kubernetes
     elsewhere |= {"cloud_notes", "remove_control_plane"}  # test_notes.py and test_group_losses.py

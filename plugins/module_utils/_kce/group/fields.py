@@ -366,6 +366,12 @@ GROUP_FIELDS = (
         "Consent to remove nodes that run control plane components. The cluster stops if etcd loses its majority.",
     ),
     Field(
+        "remove_listed",
+        BOOL,
+        "Whether O(count) may be less than the length of O(instance_ids). Listed machines then leave the cluster or "
+        "stay outside, and are never released. The playbook C(epc_scale) sets it.",
+    ),
+    Field(
         "forget_order",
         ID,
         "The ID of an order of unknown outcome, as a failure gave it, once you have seen that it bought nothing more.",

@@ -117,11 +117,15 @@ def _towards_count(wanted: GroupOptions, held: Holdings) -> Moves:
     due, listed_ids = _due(wanted, held), set(wanted.get("instance_ids", [])) - held.swapped
     swapped = sorted((node for node in held.members if node.id in held.to_replace), key=lambda node: node.age_rank)
     others = [node for node in held.members if node.id not in held.to_replace]
+    if wanted.get("remove_listed"):  # one that was down as it left is the last to come back
+        due = sorted(due, key=lambda each: each not in held.reserve.ready)[: max(0, wanted["count"] - len(others))]
     count = wanted["count"] - len(due)
-    if (more := sum(node.instance_id in listed_ids for node in others) - count) > 0:
+    more = sum(node.instance_id in listed_ids for node in others) - count
+    if more > 0 and not wanted.get("remove_listed"):
         raise Refused(
             f"{target_of(wanted)}: count is {wanted['count']}, and instance_ids lists {wanted['count'] + more} "
-            "members. count includes them. Raise it, or take the machines that are to leave off the list."
+            "members. count includes them. Raise it; or take the machines that are to leave off the list; "
+            "or set remove_listed: true, and the group chooses them."
         )
     surplus = _most_worth_keeping_first(others, wanted, held)[count:]
     if held.count_is_implied:  # nobody has asked for a size, so only a swap that was cut off is finished
