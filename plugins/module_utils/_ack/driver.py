@@ -12,11 +12,11 @@ from .._core.engine.appraisal import Appraisal
 from .._core.engine.driver import Driver, Work
 from .._core.engine.jobs import Job, look_for
 from .._core.engine.plan import Step, Target
-from .._core.errors import CloudError, Refused
+from .._core.errors import CloudError, NotChecked, Refused
 from .._core.schema.fields import Values
 from .checks import GONE
 from .client.api import NO_CLUSTER, NO_POOL, ROUTES
-from .client.lookups import Lookups, NotChecked
+from .client.lookups import Lookups
 from .node.releases import await_release
 from .operations import failure_reason, refuse_if_paused, task_state, until_prechecked, wait_unless_paused
 from .preflight.appraise import appraise

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 
 from ..._core.documents import Document, text_at
-from ..._core.errors import CloudError
+from ..._core.errors import CloudError, NotChecked
 from ..._core.schema.fields import Values
 from ..client.api import AckApi
-from ..client.lookups import Lookups, NotChecked
+from ..client.lookups import Lookups
 from .model import read_access
 from .sight import sees_grants
 

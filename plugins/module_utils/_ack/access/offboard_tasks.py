@@ -11,14 +11,14 @@ from ..._core.engine.driver import Work
 from ..._core.engine.executor import execute
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task
-from ..._core.errors import CloudError, Failure, Refused
+from ..._core.errors import CloudError, Failure, NotChecked, Refused
 from ..._core.http.connection import REGION
 from ..._core.schema.containers import StrList
 from ..._core.schema.fields import Field
 from ..._core.words import listed
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
-from ..client.lookups import Lookups, NotChecked
+from ..client.lookups import Lookups
 from ..cluster.model import Cluster, cluster_by_id
 from ..scope import Scope
 from .driver import AccessDriver

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..._core.documents import text_at
-from ..._core.errors import CloudError, Refused
+from ..._core.errors import CloudError, NotChecked, Refused
 from ..client.api import AckApi
-from ..client.lookups import Lookups, NotChecked
+from ..client.lookups import Lookups
 from .model import read_access
 
 _ADMINS = ("admin", "cluster-admin")

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..._core.documents import Document, as_document, as_documents, as_int, batched, dig, text_at
-from ..._core.errors import CloudError, Failure, Refused
-from ..._core.errors import NotChecked as NotChecked
+from ..._core.errors import CloudError, Failure, NotChecked, Refused
 from ..._core.http.client import Call
 from .api import VERSION, AckApi
 from .connection import LOOKUP_ENDPOINTS, lookup_endpoint

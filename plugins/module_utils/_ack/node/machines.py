@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..._core.documents import Document, as_flag, as_int, as_texts, batched, dig, text_at
+from ..._core.errors import NotChecked
 from ..._core.schema.fields import Values
-from ..client.lookups import INSTANCES_A_CALL, MOST_TAGGED, Lookups, NotChecked, tags_of
+from ..client.lookups import INSTANCES_A_CALL, MOST_TAGGED, Lookups, tags_of
 from ..scope import Scope
 
 CLUSTER_TAG, POOL_TAG = "ack.aliyun.com", "ack.alibabacloud.com/nodepool-id"

@@ -6,10 +6,9 @@ import re
 from contextlib import suppress
 
 from ..._core.documents import Document, text_at
-from ..._core.errors import Refused
+from ..._core.errors import NotChecked, Refused
 from ..._core.schema.fields import Options, Values
 from ..._core.words import n_nodes
-from ..client.lookups import NotChecked
 from ..pool.model import Pool
 from ..scope import Scope
 from .model import ids_of, list_nodes, node_view

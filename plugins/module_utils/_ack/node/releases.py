@@ -15,10 +15,9 @@ from contextlib import suppress
 from ..._core.engine.driver import Work
 from ..._core.engine.executor import wait_for_earlier_operations
 from ..._core.engine.jobs import drive
-from ..._core.errors import Failure
+from ..._core.errors import Failure, NotChecked
 from ..._core.words import listed
 from ..client.api import NO_CLUSTER, AckApi
-from ..client.lookups import NotChecked
 from ..cluster.model import Cluster, cluster_by_id
 from ..scope import Scope
 from .model import nodes_by_id

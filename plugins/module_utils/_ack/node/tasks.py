@@ -10,11 +10,10 @@ from ..._core.engine.executor import execute
 from ..._core.engine.jobs import drive
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task
-from ..._core.errors import Refused
+from ..._core.errors import NotChecked, Refused
 from ..._core.words import listed
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
-from ..client.lookups import NotChecked
 from ..cluster.model import cluster_unless_gone
 from ..fields import CLUSTER
 from ..pool.driver import PoolDriver

@@ -10,9 +10,9 @@ from typing import Any, Protocol, cast
 from ..._core.engine.appraisal import Appraisal, Findings
 from ..._core.engine.driver import Work
 from ..._core.engine.plan import Plan
-from ..._core.errors import Failure
+from ..._core.errors import Failure, NotChecked
 from ..._core.schema.fields import Values
-from ..client.lookups import Lookups, NotChecked
+from ..client.lookups import Lookups
 from ..cluster.model import Cluster
 from ..pool.model import Pool
 from ..roll.model import GOING

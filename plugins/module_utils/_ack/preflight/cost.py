@@ -13,8 +13,9 @@ from functools import partial
 
 from ..._core.documents import Document, dig
 from ..._core.engine.appraisal import Cost
+from ..._core.errors import NotChecked
 from ..._core.schema.fields import Values
-from ..client.lookups import Lookups, NotChecked
+from ..client.lookups import Lookups
 from ..node.model import is_subscribed
 from ..pool.model import Pool
 from .model import DEFAULT_DISK, PoolChange, bounds, spot_strategy

@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ..._core.engine.appraisal import Findings
-from ..._core.errors import Failure
+from ..._core.errors import Failure, NotChecked
 from ..._core.schema.fields import Values
-from ..client.lookups import NotChecked
 from ..node.model import is_subscribed
 
 DEFAULT_DISK = "cloud_efficiency"

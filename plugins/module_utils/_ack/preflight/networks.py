@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from ..._core.documents import Document, as_int, as_texts, dig, text_at
 from ..._core.engine.appraisal import Findings
+from ..._core.errors import NotChecked
 from ..._core.schema.fields import Values
-from ..client.lookups import Lookups, NotChecked
+from ..client.lookups import Lookups
 from ..cluster.kinds import overlap
 from ..cluster.model import Cluster
 from ..cluster.security_group import groups_of

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..._core.documents import as_int
-from ..._core.errors import Failure
+from ..._core.errors import Failure, NotChecked
 from ..._core.http.checkup import Checkup, Status
 from ..client.api import AckApi
-from ..client.lookups import Lookups, NotChecked
+from ..client.lookups import Lookups
 from ..cluster.model import Cluster, list_clusters
 from ..cluster.security_group import keeps_out
 from ..node.model import list_nodes
