@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 
 from .._ack.client.api import AckApi
 from .._ack.client.connection import CONNECTION
@@ -56,14 +57,10 @@ def _as_member(fleet: Run, member: Member, read: Callable[[AckApi], object]) -> 
     return Task(CONNECTION, perform, reports_changes=False).execute(run, connection, diff=False)
 
 
-@contextmanager
-def reading_ahead(run: Run, members: Sequence[Member], options: Options) -> Iterator[None]:
-    """For a preview. The answers wait in each account's shared reads."""
-    with ThreadPoolExecutor(options["calls_in_flight"]) as pool:
-        for member in (each for each in members if each.role == "ack" and each.surveys_account and each.for_report):
-            for read in READS:
-                pool.submit(_as_member, run, member, read)
-        yield
+def reads_ahead(run: Run, member: Member) -> list[Callable[[], object]]:
+    """What a preview can read of the member's account beside its clusters. The answers wait in the shared reads."""
+    surveys = member.role == "ack" and member.surveys_account and member.for_report
+    return [partial(_as_member, run, member, read) for read in READS] if surveys else []
 
 
 def _survey(run: Run, member: Member, claims: Claims) -> list[Finding]:

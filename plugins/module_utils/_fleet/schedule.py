@@ -15,6 +15,7 @@ from .._core.engine.run import Run
 from .._core.errors import Refused
 from .._core.schema.fields import Options
 from .._core.words import listed
+from .account import reads_ahead
 from .across import declared_twice
 from .limits import excesses, shares
 from .member import Member, failed
@@ -29,6 +30,9 @@ def preview_all(run: Run, members: Sequence[Member], options: Options) -> list[O
     with ExitStack() as stack:
         pools: dict[object, ThreadPoolExecutor]
         pools = defaultdict(lambda: stack.enter_context(ThreadPoolExecutor(options["calls_in_flight"])))
+        for member in members:
+            for read in reads_ahead(run, member):
+                pools[member.account].submit(read)
         futures = [pools[member.account].submit(member.within(limits).run, run) for member in members]
     outcomes = [future.result() for future in futures]
     for outcome, problem in declared_twice(outcomes):

@@ -27,7 +27,7 @@ from .._core.schema.nesting import refuse_repeats
 from .._core.schema.scalars import BOOL, TEXT, Choice, Int, Path, Text, invalid
 from .._nodes.fields import HEALTH_URLS, SOAK
 from .._nodes.findings import Finding
-from .account import account_findings, reading_ahead
+from .account import account_findings
 from .across import blame_groups, loose_machines
 from .member import ROLES, Member, failed
 from .outcome import Outcome
@@ -210,8 +210,7 @@ def _carry_out(run: Run, options: Options, notices: Sequence[Finding]) -> Report
     if run.check_mode:
         drop_plans = partial(_drop_old_plans, plan_out, options.get("approved_plan"))
         drop_plans([cluster["host"] for cluster in options["clusters"]])
-        with reading_ahead(run, members, options):
-            done = preview_all(run, members, options)
+        done = preview_all(run, members, options)
         drop_plans([outcome.host for outcome in done if outcome.error])
     elif refused:
         done = [not_started(member, f"{refused[0].host} was refused") for member in members]
