@@ -117,6 +117,7 @@ class AckApi(AlibabaClient):
         run.account = Account("ACK", self.region, self.credentials.in_words(), PART_WAY, ID_ADVICE)
         self.clusters_seen: dict[str, Document] = {}  # by ID, each as it was last read
         self.kubernetes: dict[str, KubeApi | Failure] = {}  # by cluster: its client, or why there is none
+        self.pools_seen: dict[str, Any] = {}  # the same, as the model's objects
         self.locked: set[str] = set()  # the names and IDs of the clusters whose locks this task holds
         self.awaited: set[str] = set()  # the operations of this task that are under way
         self.resent_in: int | None = None  # the round in which a write last went again to a busy cluster

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from typing import cast
 
 from ..._core.documents import Document, as_document, as_documents, as_flag, as_int, dig, put, text_at
 from ..._core.engine.plan import Target
@@ -160,11 +161,20 @@ class Pools:
             reply = self.api.find(NO_CLUSTER, "DescribeClusterNodePools", self.cluster_id)
             if reply is not None and reply.get("nodepools") is None:
                 self._refuse_false_emptiness()
-            pools = self._with_counts([pool for pool in map(Pool, as_documents(dig(reply, "nodepools"))) if pool.id])
+            pools = self._with_counts(
+                [pool for pool in map(self._pool, as_documents(dig(reply, "nodepools"))) if pool.id]
+            )
             self._indexed, self._by_id, self._by_name = listing, {pool.id: pool for pool in pools}, {}
             for pool in pools:
                 self._by_name.setdefault(pool.name, []).append(pool)
         return self._by_id
+
+    def _pool(self, raw: Document) -> Pool:
+        """Decoding a pool is slow, so a survey gets the objects that the task made of the same reply."""
+        pool = Pool(raw)
+        if pool.id not in self.api.pools_seen or self.api.pools_seen[pool.id].raw is not raw:
+            self.api.pools_seen[pool.id] = pool
+        return cast("Pool", self.api.pools_seen[pool.id])
 
     def _listable_nodes(self) -> list[Values] | None:
         try:
