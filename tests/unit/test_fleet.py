@@ -127,7 +127,12 @@ def test_an_unfinished_replacement_is_found_although_the_role_refuses(shop):
 
 
 def test_bare_metal_with_another_image_is_found(training):
-    assert findings(check(training, metal(image_id="img-2"))) == [("bare_metal_drift", "group train")]
+    for group in (metal(image_id="img-2"), metal(raid="Raid5", roll_nodes=True)):
+        report = check(training, group)
+        assert findings(report) == [("outdated_nodes", "group train"), ("bare_metal_drift", "group train")]
+        assert report["clusters"][0]["status"] == "drifted"
+    screen = training.ok("fleet", clusters=[metal(image_id="img-2")], check=True)["clusters"]["metal"]["lines"]
+    assert "".join(screen).count("are outdated") == 1
     rolling = check(training, metal(image_id="img-2", roll_nodes=True, drain=False))
     assert (findings(rolling), rolling["totals"]["drifted"]) == ([], 1)  # as a pending change
 

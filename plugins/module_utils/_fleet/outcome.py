@@ -32,7 +32,8 @@ class Outcome(Survey):
     @property
     def status(self) -> Status:
         """A check that failed says nothing of drift, unless it made its plan and that was refused."""
-        if self.error and not (self.previewed and self.plan and self.pending and self.error["kind"] == "refused"):
+        differs = self.pending or any(each.kind == "outdated_nodes" for each in self.findings)
+        if self.error and not (self.previewed and self.plan and differs and self.error["kind"] == "refused"):
             return "not_checked"
         return "drifted" if self.pending or any(each.severity == "drift" for each in self.findings) else "in_step"
 

@@ -52,7 +52,7 @@ class Report:
 
     def lines(self, outcome: Outcome) -> list[str]:
         error = outcome.error["message"].split("\n") if outcome.error else []
-        findings = map(str, worst_first(outcome.findings))
+        findings = _in_words(outcome.findings)
         return [self.in_words(outcome.status), *error, *outcome.pending, *outcome.applied, *findings]
 
     def notices(self) -> list[str]:
@@ -142,8 +142,13 @@ class Report:
             planned = "Planned, and perhaps applied in part:" if outcome.changed and not self.preview else "Planned:"
             yield from ("Applied:" if outcome.applied else planned, _block(outcome.plan["text"]))
         for severity, heading in (("drift", "Also found:"), ("notice", "Notices:")):
-            if found := [str(each) for each in worst_first(outcome.findings) if each.severity == severity]:
+            if found := _in_words([each for each in outcome.findings if each.severity == severity]):
                 yield from (heading, _block("\n".join(found)))
+
+
+def _in_words(findings: Sequence[Finding]) -> list[str]:
+    """One that is of two kinds is said once."""
+    return list(dict.fromkeys(map(str, worst_first(findings))))
 
 
 def entry(outcome: Outcome) -> Document:

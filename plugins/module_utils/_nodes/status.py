@@ -15,7 +15,6 @@ MOST_LINES = 12
 UPKEEP = {
     "version_skew": "pools behind the control plane",
     "outdated_nodes": "outdated nodes",
-    "bare_metal_drift": "outdated nodes",
     "version_expiring": "a Kubernetes version near or past its end of support",
     "addon_outdated": "newer add-ons",
 }

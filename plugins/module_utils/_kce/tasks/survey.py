@@ -19,7 +19,7 @@ from ..client.api import SERVICES, KceApi, reason_of
 from ..client.connection import KEYS, REGION
 from ..client.kubernetes import connect
 from ..cluster.model import list_clusters, no_cluster, require_cluster
-from ..group.drift import advice
+from ..group.drift import advice, remedy_for
 from ..group.model import unlisted
 from ..group.notes import Notes
 from ..group.orders import Orders
@@ -108,9 +108,10 @@ def _of_group(site: Site, group: Document, *, rolls: bool) -> Iterator[Finding]:
     subject = f"group {group['name']}" if group["name"] else "your own machines"
     differing = dict.fromkeys(option for node in group["outdated_nodes"] for option in node["differs"])
     pending = rolls and site.run.check_mode and group["changed"]  # the plan has them already
-    how = "A later run rolls them." if rolls else advice(differing)
+    later = rolls and "replace" not in map(remedy_for, differing)
+    how = "A later run rolls them." if later else advice(differing)
     for finding in () if pending else outdated.findings(subject, group, how):
-        yield replace(finding, kind="bare_metal_drift")  # its name on this cloud
+        yield from (finding, replace(finding, kind="bare_metal_drift"))  # programs may look for either
     yield from unhealthy(site, subject, [node for node in group["nodes"] if node["status"] != "Running"])
 
 
