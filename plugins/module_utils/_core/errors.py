@@ -150,4 +150,4 @@ class Problems:
 
     def refuse(self) -> None:
         if self._found:
-            raise Refused(*self._found)
+            raise Refused(*dict.fromkeys(self._found))
