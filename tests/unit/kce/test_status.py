@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from support.kubernetes import stand_in
+from support.metal import FLEET, buy_in_console, forgetful, join_in_console
 from support.samples import BUY, JOIN
 
 STATUS, DEMO = "kce_status_info", {"cluster": "demo"}
@@ -49,3 +50,26 @@ def test_gpus_are_not_checked_without_a_kubeconfig(cloud, server):
     status = cloud.ok(STATUS, DEMO)
     assert (status["verdict"], len(status["lines"]), "no kubeconfig" in status["lines"][2]) == ("notice", 3, True)
     assert cloud.ok(STATUS, DEMO, kubeconfig=stand_in(cloud, server).kubeconfig)["verdict"] == "healthy"
+
+
+def test_spares_and_parked_machines_that_expire_are_found_without_the_file(cloud):
+    group = FLEET | {"instance_ids": join_in_console(forgetful(cloud), 1), "spares": buy_in_console(cloud, "a", "b")}
+    cloud.changed("kce_epc_nodes", group, replace=["gpu-1"], force=True)
+    for machine in ("gpu-1", "b"):
+        cloud.tamper(epc_host=machine, expires_in_days=5)
+
+    def ending():
+        found = cloud.ok(STATUS, DEMO)["findings"]
+        return [each["subject"].split()[1] for each in found if each["kind"] == "expires_soon"]
+
+    assert ending() == ["b", "gpu-1"]
+    cloud.ok("kce_epc_nodes", group, spares=["a"])
+    assert ending() == ["gpu-1"]
+    cloud.inject("denied", "ListTags", count=0)
+    assert "spares and parked machines: not checked" in " ".join(cloud.ok(STATUS, DEMO)["lines"])
+
+
+def test_no_restart_is_advised_for_a_locked_machine(cloud):
+    cloud.tamper(epc_host=join_in_console(cloud, 1)[0], expires_in_days=0)
+    found = {each["kind"]: each["command"] for each in cloud.ok(STATUS, DEMO)["findings"]}
+    assert (found["unhealthy_nodes"], found["machine_locked"]) == ("", "")

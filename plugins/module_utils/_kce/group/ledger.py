@@ -5,6 +5,7 @@ These entries are stored formats:
     own      MACHINE/NODE_ID/GROUP for one that a group lists, and MACHINE for a spare that has joined
     swapped  MACHINE/NODE_ID, from the start of its swap
     parked   MACHINE/GROUP, and then /spare if the group may have listed it as a spare at that time
+    spare    MACHINE/GROUP, for as long as the group lists it as one
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from collections.abc import Collection, Mapping, Sequence
 from ..._core.engine.jobs import Job
 from ..._core.errors import Failure, Refused
 from ..node.model import Node
-from .notes import OWN, PARKED, RIGHTS, SWAPPED, Notes
+from .notes import OWN, PARKED, RIGHTS, SPARE, SWAPPED, Notes
 
 
 def machine_of(entry: str) -> str:
@@ -29,11 +30,11 @@ def cannot_note_swap(cause: object) -> Refused:
 
 
 class Ledger:
-    """As one group sees it. Groups may share spares, so `own` and `parked` are notes of the whole cluster."""
+    """As one group sees it. Groups may share spares, so all but `swapped` are notes of the whole cluster."""
 
     def __init__(self, notes: Notes) -> None:
         shared = Notes(notes.site, "", enabled=notes.enabled)
-        self.group, self._notes = notes.group, {OWN: shared, PARKED: shared, SWAPPED: notes}
+        self.group, self._notes = notes.group, {OWN: shared, PARKED: shared, SPARE: shared, SWAPPED: notes}
         self._entries: dict[str, set[str]] = {kind: set() for kind in self._notes}
 
     def read(self) -> None:
@@ -91,6 +92,14 @@ class Ledger:
         self.forget(OWN, {machine_of(entry) for entry in entries})
         if entries := entries | (set(spares) - self.machines(OWN)):
             self._notes[OWN].add(OWN, entries)
+
+    def note_spares(self, spares: Collection[str]) -> None:
+        """For checks that have no declaration."""
+        entries = {f"{machine}/{self.group}" for machine in spares}
+        noted = {entry for entry in self._entries[SPARE] if entry.partition("/")[2] == self.group}
+        self._notes[SPARE].drop(SPARE, noted - entries)
+        if entries - noted:
+            self._notes[SPARE].add(SPARE, entries - noted)
 
     def forget(self, kind: str, machines: Collection[str]) -> None:
         entries = {entry for entry in self._entries[kind] if machine_of(entry) in machines}

@@ -17,7 +17,7 @@ from .site import Site
 from .slots import group_mark
 
 ORDER, RELEASE, KEPT, REPLACED, SURGE = "order", "release", "kept", "replaced", "surge"
-OWN, SWAPPED, PARKED = "own", "swapped", "parked"  # in the cloud only
+OWN, SWAPPED, PARKED, SPARE = "own", "swapped", "parked", "spare"  # in the cloud only
 # What each kind's list in the state folder is called.
 _FILES = {
     ORDER: "noted",  # the IDs of the orders that this controller has noted in the cloud

@@ -61,11 +61,10 @@ class Site:
             for machine in wanted.get("instance_ids") or ()
         }
         self._listed = {machine: name for machine, name in self.claims.items() if name}
-        without_notes = bool(declared) and not any(wanted.get("cloud_notes", True) for wanted in declared)
-        self._first_notes: list[str] | None = [] if without_notes else None
+        self.has_notes = not declared or any(wanted.get("cloud_notes", True) for wanted in declared)
+        self._first_notes: list[str] | None = None if self.has_notes else []
         self.declared = declared
         self.kube: KubeApi | None = None  # for a survey. In a task each group has its own
-        self.reserves: Sequence[str] = ()  # for a survey: the groups' spares and parked machines
         self._read: dict[str, Any] = {}
         self._epoch = -1
 

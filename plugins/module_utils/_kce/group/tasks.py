@@ -36,9 +36,9 @@ from .driver.machines import GroupMachineDriver
 from .driver.nodes import NodeDriver
 from .facts import Facts, gather_facts
 from .fields import CLUSTER, GROUP_FIELDS, WAITING
+from .ledger_upkeep import update_ledger
 from .model import REMOVAL, Group, unlisted
 from .moves import Holdings, Moves, choose_moves
-from .notes import KEPT, OWN, PARKED, SWAPPED
 from .observe import observe
 from .plan import plan_group
 from .releases import find_unjoined, still_billing, wait_for_earlier_releases
@@ -138,31 +138,11 @@ def _carry_out(run: Run, items: Sequence[Item]) -> None:
     for item in items:
         item.recovery.finish()
         group = item.group
-        _update_ledger(group, item.moves)
+        update_ledger(group, item.moves)
         if item.moves.remove:
             group.fail_if_unwell({node.id for node in group.going})
         if group.orders and group.wanted["state"] == "absent":
             group.orders.close()  # all of it was refused or has been removed
-
-
-def _update_ledger(group: Group, moves: Moves) -> None:
-    """Notes the members that the group did not buy, and drops the notes that no longer say anything."""
-    if not (group.name and group.notes.usable and group.wanted["state"] == "present"):
-        return
-    ledger, spares, going = group.ledger, set(group.wanted.get("spares", [])), {node.id for node in group.going}
-    members = {node.instance_id: node for node in group.members if not (node.leaving or node.id in going)}
-    listed_nodes = [members[machine] for machine in group.listed & members.keys()]
-    ledger.note_own([node for node in listed_nodes if node.adopted_by or group.by_count], spares & members.keys())
-    serving = members.keys() - ledger.swapped(members)
-    for kind in (SWAPPED, PARKED):
-        ledger.forget(kind, serving)
-    if back := members.keys() & set(moves.join):
-        group.notes.drop(KEPT, back & group.notes.read(KEPT))
-    if group.sees_machines:
-        existing = {*group.machines, *members, *group.site.nodes().by_machine}
-        ledger.forget(PARKED, set(ledger.parked_here()) - existing)
-        ledger.forget(OWN, ledger.machines(OWN) - existing)
-        ledger.forget(SWAPPED, ledger.machines(SWAPPED) - existing - group.listed - spares)
 
 
 def _prepare(run: Run, items: Sequence[Item], *, in_set: bool) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..._core.engine.brief import info_task
 from ..._core.engine.run import Run
-from ..._core.errors import Refused
+from ..._core.errors import Failure, Refused
 from ..._core.schema.fields import Field, Values
 from ..._core.schema.scalars import BOOL, TEXT
 from ..._core.words import listed
@@ -18,6 +18,8 @@ from ..client.api import KceApi
 from ..client.connection import CONNECTION
 from ..client.kubernetes import connect
 from ..cluster.model import require_cluster
+from ..group.ledger import Ledger
+from ..group.notes import PARKED, SPARE, Notes
 from ..group.site import Site
 from ..machine.health import OF_PAYMENT, Examination, Gap, Problem
 from ..machine.model import RELEASED, host_view, machine_label
@@ -46,10 +48,23 @@ def _about(gap: Gap) -> str:
     return f"{gap.part} of {listed(gap.machines, MOST_NAMED)}"
 
 
+def _reserves(site: Site) -> tuple[list[str], str]:
+    """The cluster's spares and parked machines, and why some may be missing."""
+    notes = Notes(site, "", enabled=site.has_notes)
+    ledger, declared = Ledger(notes), {each for group in site.declared for each in group.get("spares", [])}
+    try:
+        ledger.read()
+    except Failure as failure:
+        return sorted(declared), str(failure)
+    return sorted(declared | ledger.machines(SPARE) | ledger.machines(PARKED)), notes.obstacle
+
+
 def machine_findings(site: Site) -> Iterator[Finding]:
-    nodes = _bare_metal(site)
-    held = site.machines().by_id if nodes or site.reserves else {}
-    machines = {key: held[key] for key in (*nodes, *site.reserves) if key in held}
+    nodes, (reserves, obstacle) = _bare_metal(site), _reserves(site)
+    held = site.machines().by_id if nodes or reserves else {}
+    machines = {key: held[key] for key in (*nodes, *reserves) if key in held}
+    if obstacle:
+        yield not_checked("spares and parked machines", obstacle)
     health = Examination(site.api, machines, nodes, site.kube).result()
     for problem in health.problems:
         # A parked machine is known to be broken, and a spare is judged as it joins.

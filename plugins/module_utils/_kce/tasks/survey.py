@@ -26,6 +26,7 @@ from ..group.orders import Orders
 from ..group.site import Site
 from ..group.slots import bought_for
 from ..group.tasks import EPC_NODE_SET
+from ..machine.checks import UNFIT
 from ..machine.cost import running_cost
 from ..machine.model import RELEASED, host_view
 from ..node.index import NodeIndex
@@ -85,8 +86,6 @@ def _site(run: Run, options: Options, cluster_id: str) -> Site:
     groups = options["groups"]
     projects = [group["project_id"] for group in groups if "project_id" in group]
     site = Site(run.api, require_cluster(run.api, cluster_id), projects, groups)
-    parked = (each for group in run.result["groups"] for each in group["parked_instance_ids"])
-    site.reserves = [*(each for group in groups for each in group.get("spares", [])), *parked]
     if kubeconfigs := [each["kubeconfig"] for each in (*groups, options) if "kubeconfig" in each]:
         site.kube = connect(run, {**options, "kubeconfig": kubeconfigs[0]})
     return site
@@ -126,9 +125,16 @@ def unhealthy(site: Site, subject: str, nodes: Sequence[Document]) -> Iterator[F
         command = _repair(site, failed, epc_repair_reinstall="true", epc_repair_ssh_key_id=key) if key else ""
         yield Finding("unhealthy_nodes", subject, f"{_not_running(failed)} Reinstall or swap them.", command)
     if others := [node for node in nodes if node["status"] != "CreateFailed"]:
-        command = _repair(site, [node for node in others if node["status"] in RESTARTABLE], epc_drain="false")
+        command = _repair(site, [node for node in others if _may_restart(site, node)], epc_drain="false")
         effect = " The command restarts them, without a drain." if command else ""
         yield Finding("unhealthy_nodes", subject, _not_running(others) + effect, command)
+
+
+def _may_restart(site: Site, node: Document) -> bool:
+    with suppress(Failure):
+        if site.machines().by_id.get(node["instance_id"], {}).get("status") in UNFIT:
+            return False
+    return node["status"] in RESTARTABLE
 
 
 def _not_running(nodes: Sequence[Document]) -> str:
