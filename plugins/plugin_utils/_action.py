@@ -28,6 +28,7 @@ from ._command import command_has_ended, ending_with_the_command
 from ._connection import with_declared_connection, with_host_connection
 from ._controller import CORE_VERSION, plain, untemplated
 from ._guards import guards
+from ._rerun import same_variables
 from ._slips import refuse_slips
 from ._spelling import refuse_changed_numbers
 from ._variables import GROUPS, variables_for
@@ -109,6 +110,8 @@ class InController(ActionBase):
     def _outcome(self, arguments: Document, task_vars: Document) -> Document:
         if self._runs_here(task_vars):
             run = Run(bool(self._task.check_mode), self._progress, command_has_ended)
+            if PLAYBOOK in task_vars and ("epc_node_groups" in task_vars or task_vars[PLAYBOOK] == "fleet"):
+                run.same_variables = same_variables(task_vars, for_a_fleet=task_vars[PLAYBOOK] == "fleet")
             with self._surroundings():
                 result = self._execute(run, arguments, task_vars)
             # The target's Python may have a library that the controller lacks.

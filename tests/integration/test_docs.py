@@ -1,5 +1,6 @@
 """The manual and the plugins' examples, run as written."""
 
+import json
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 import yaml
 
 from support.collection import MODULES, ROOT, plugin
+from support.metal import forgetful, in_cluster
 from support.shell import play, run
 
 README, TRANSLATION = ROOT / "README.md", ROOT / "README.zh-CN.md"
@@ -14,7 +16,7 @@ PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
 BARE_METAL = ROOT / "docs/bare-metal.md"
 READERS = [module for module in MODULES if module.endswith(("_info", "_doctor"))]
 CHANGED = re.compile(r"changed=[1-9]|\| CHANGED")
-NOT_RERUN = re.compile(r"--check|plan_out=|# .* on every run")
+NOT_RERUN = re.compile(r"^! |--check|plan_out=|# .* on every run")
 # ansible-core 2.16 warns of the task by which it validates a role's arguments itself.
 WARNING = re.compile(r"WARNING\]: (?!Using a mapping for `action`).*")
 
@@ -39,7 +41,7 @@ def run_page(page, before_each=""):
     """A YAML block is saved under the name in its first line. A `bash` block needs an account or installs things."""
     for block in blocks(page, "yaml"):
         Path(block.partition("\n")[0].removeprefix("# ")).write_text(block, encoding="utf-8")
-    sourced, outputs = "", []
+    sourced = ""
     for command in commands(page):
         if command.startswith(". "):
             sourced += f"{command}\n"
@@ -51,8 +53,7 @@ def run_page(page, before_each=""):
             assert not CHANGED.search(rerun), f"{command}\n{rerun}"
             output += rerun
         assert not WARNING.findall(output), command
-        outputs.append((command, output))
-    return outputs
+        yield command, output
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page) and page != BARE_METAL], ids=name_of)
@@ -60,22 +61,39 @@ def test_a_pages_commands_succeed_with_no_warning_and_change_nothing_twice(prod,
     for name in ("host-1", "host-2"):
         prod.kingsoft.hosts[name] = prod.kingsoft.new_host(name, {}) | {"HostId": name}
     Path("demo.kubeconfig").write_text(yaml.safe_dump(server.kubeconfigs["demo"]))
-    run_page(page)
+    assert list(run_page(page))
 
 
-def test_the_story_of_adopted_bare_metal_holds_with_a_new_state_folder_at_each_step(cloud):
-    outputs = run_page(BARE_METAL, 'export CNCLOUD_STATE_DIR="$(mktemp -d "$PWD/state-XXXXXX")"\n')
-    told = {
-        "k8s.status": "gpu-3.* will not renew",
-        "kce_epc_health_info": "gpu-5.*gpu_missing",
-        "epc_swap_nodes=gpu-5": r"(?s)gpu-9 \S+ \S+: a spare.*gpu-5 \S+ \S+: parked",
-        "epc_roll ": "wipes 8 nodes",
-        "epc_swap_nodes=gpu-1": r"gpu-5 \S+ \S+: a spare",
-    }
-    for words, pattern in told.items():
-        (output,) = (output for command, output in outputs if words in command)
-        assert re.search(pattern, output), output
-    assert not [command for command, output in outputs if re.search(r"Step.*: buy ", output)]
+def test_the_story_of_adopted_bare_metal_holds_with_a_new_state_folder_at_each_step(cloud, server):
+    """The page's sandbox is this test's own, so that its records judge each step."""
+    Path("rehearsal").mkdir()
+    Path("rehearsal/sandbox.json").write_text(json.dumps({"token": server.token, "env": server.env}))
+    kingsoft, said, held = cloud.kingsoft, {}, {}
+    fresh = 'export CNCLOUD_STATE_DIR="$(mktemp -d "$PWD/state-XXXXXX")"\n'
+    for command, output in run_page(BARE_METAL, fresh):
+        said[command], held[command] = output, (in_cluster(cloud), sorted(kingsoft.reinstalled))
+        if "would take gpu-5" in command:
+            break  # the next one stops the sandbox
+
+    def step(words):
+        return [command for command in said if words in command]
+
+    (first_check, *_runs), (expiring, broken), (swap,) = map(step, ("k8s.epc -e", "k8s.status", "nodes=gpu-5"))
+    eight = [f"gpu-{number}" for number in range(1, 9)]
+    swapped = [*eight[:4], *eight[5:], "gpu-9"]
+    assert held[first_check] == held[broken] == (eight, [])
+    assert re.search("gpu-3.* will not renew", said[expiring])
+    assert "will not renew" not in said[broken]
+    assert f"Run: {swap}" in said[broken].replace(f"{Path.cwd()}/", "")
+    assert re.search("gpu-5.*gpu_missing", said[step("health_info")[0]])
+    assert held[swap] == (swapped, ["gpu-9"])
+    assert held[step("epc_roll ")[0]] == (swapped, [*swapped, "gpu-9"])
+
+    groups = yaml.safe_load(Path("metal.yml").read_text())["epc_node_groups"]
+    forgetful(cloud).changed("kce_epc_node_swap", cluster="demo", node_groups=groups, nodes=["gpu-1"], drain=False)
+    assert in_cluster(cloud) == [*eight[1:], "gpu-9"]
+    assert {kingsoft.hosts[each]["GpuImageDriverId"] for each in in_cluster(cloud)} == {"12.4_550.54.15"}
+    assert (kingsoft.bought, kingsoft.given_back) == ([], [])
 
 
 def test_the_translated_readme_has_the_same_examples_and_links():

@@ -10,6 +10,7 @@ import yaml
 
 from support.collection import FIXTURES
 from support.fleets import GENERAL, ack
+from support.metal import FLEET, buy_in_console, in_cluster, join_in_console
 from support.samples import BUY, CLUSTER, MACHINES, PASSWORD, without
 from support.shell import run
 
@@ -178,3 +179,14 @@ def test_clusters_that_start_together_all_get_the_libraries_that_are_loaded_late
     write("repo/group_vars/epc_clusters.yml", variables)
     fleet("--check", "-e", "fleet_plan_out=plans")
     assert recap(fleet("--check", "-e", "fleet_approved_plan=plans"), "changed") == set(hosts)
+
+
+def test_the_swap_that_a_fleet_advises_works_when_pasted(cloud, server):
+    group = without(FLEET, "cluster", "drain") | {"instance_ids": join_in_console(cloud, 1), "spares": ["spare"]}
+    buy_in_console(cloud, "spare")
+    cloud.tamper(epc_host="gpu-1", machine_faults=["gpu_missing"])
+    write("repo/demo.kubeconfig", server.kubeconfigs["demo"])
+    write("repo/group_vars/epc_clusters.yml", {"epc_node_groups": [group], "epc_kubeconfig": "repo/demo.kubeconfig"})
+    assert "Run: " not in fleet("-l", "metal", "--check", "-e", f"login={PASSWORD}")  # it would have to be repeated
+    run("sh", "-c", re.search(r"Run: (ansible-playbook [^\"\n]*)", fleet("-l", "metal", "--check"))[1])
+    assert (in_cluster(cloud), cloud.kingsoft.bought) == (["spare"], [])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import shlex
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar
@@ -65,6 +66,7 @@ class Member:
             fleet.progress(f"{self.host}: {text}")
 
         run = Run(fleet.check_mode, progress, fleet.abandoned, clock=fleet.clock, shared=self.shared)
+        run.same_variables = fleet.same_variables and f"{fleet.same_variables} -l {shlex.quote(self.host)}"
         outcome = Outcome(host=self.host, role=self.role, previewed=fleet.check_mode, for_report=self.for_report)
         result = replace(self.task, perform=partial(self._perform, outcome)).execute(run, self.options, diff=False)
         outcome.region, outcome.changed = run.account.region or None, result["changed"]

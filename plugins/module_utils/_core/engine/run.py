@@ -54,6 +54,7 @@ class Run:
     wrote_at: float | None = None  # when a write last may have taken effect
     waits_until: float = 0.0  # the deadline of the wait that is going on. Till then a read outlasts an outage
     wake_at: float = math.inf  # the next pause ends no later than this
+    same_variables: str = ""  # the arguments that give another playbook this one's variables, if there are such
     epoch: int = 0  # reads are shared until this moves on
 
     def warn(self, message: str) -> None:

@@ -13,7 +13,7 @@ from ..._core.schema.scalars import BOOL, TEXT
 from ..._core.words import listed
 from ..._kube.fields import KUBECONFIG
 from ..._nodes import advice
-from ..._nodes.findings import Finding, not_checked
+from ..._nodes.findings import Finding, FindingKind, not_checked
 from ..client.api import KceApi
 from ..client.connection import CONNECTION
 from ..client.kubernetes import connect
@@ -81,10 +81,13 @@ def _finding(site: Site, machine: Values, node: Node | None, problem: Problem) -
         remedy = "Renew it or pay the arrears in Kingsoft's console, before it is released. No API call does that."
         return Finding("machine_locked", subject, f"{what} {remedy}")
     if problem.kind != "expires_soon":
-        remedy = f"To swap it for a spare, run the playbook cncloud.k8s.epc_swap with -e epc_swap_nodes={key}."
-        return Finding(
-            "gpu_missing" if problem.kind == "gpu_missing" else "hardware_alarm", subject, f"{what} {remedy}"
-        )
+        # A swap needs the group's declaration, and a kubeconfig to drain.
+        swap, variables = advice.playbook("epc_swap", epc_swap_nodes=key), site.kube and site.run.same_variables
+        remedy = "A swap takes a spare, or else buys a machine."
+        if not variables:
+            remedy += f" Give the playbook epc_swap your groups, epc_kubeconfig and epc_swap_nodes={key}."
+        kind: FindingKind = "gpu_missing" if problem.kind == "gpu_missing" else "hardware_alarm"
+        return Finding(kind, subject, f"{what} {remedy}", f"{swap} {variables}" if variables else "")
     if machine["auto_release"] or not is_subscribed(machine):
         return Finding("expires_soon", subject, f"{what} To keep it, change that in Kingsoft's console.")
     command = advice.module("kce_epc_host", instance_ids=key, auto_renew="true", region=site.api.region)
