@@ -215,3 +215,18 @@ def test_a_broken_spare_is_not_taken_unless_that_cannot_be_known(cloud, train, f
         cloud.inject("denied", action, count=0)
     cloud.changed(NODES, train, count=4)
     assert (cloud.kingsoft.reinstalled, cloud.kingsoft.bought) == (["sound", "spare"], [])
+
+
+def test_nothing_is_bought_for_a_parked_machine_that_is_listed_again(cloud, train):
+    cloud.changed(NODES, train, replace=["gpu-1"], force=True)
+    all_three = train | {"instance_ids": ["gpu-1", "gpu-2", "spare"], "count": 3}
+    cloud.refused(NODES, all_three, spares=[], saying="List it in spares once it is repaired")
+    cloud.converge(NODES, all_three, spares=["gpu-1"])
+    assert (in_cluster(cloud), cloud.kingsoft.bought) == (all_three["instance_ids"], [])
+
+
+def test_a_key_that_cannot_read_the_notes_undoes_no_swap(cloud, train):
+    cloud.changed(NODES, train, replace=["gpu-1"], force=True)
+    cloud.inject("denied", "ListTags", count=0)
+    cloud.refused(NODES, train, force=True, saying="gpu-1 may be parked for repair")
+    cloud.refused(NODES, train, cloud_notes=False, saying="count is 2, and leaves no room for gpu-1")

@@ -14,7 +14,7 @@ from ..machine.model import age_of
 from ..node.model import Node
 from .model import APPEAR_SECONDS, LIST_SECONDS, OLD_SECONDS, Group
 from .moves import Holdings, Moves, choose_moves
-from .notes import OWN, SWAPPED
+from .notes import OWN, RIGHTS, SWAPPED
 from .spares import Reserve, find_reserve, outside, vetted
 
 
@@ -33,6 +33,7 @@ def observe(group: Group, with_swaps: Callable[[Holdings], Holdings]) -> Job[tup
         if not moves.bought or not strays(group):
             _refuse_to_build_on_failures(group, held, moves)
             _refuse_needless_purchase(group, held, moves)
+            _refuse_blind_join(group, held, moves)
             _refuse_half_a_renaming(group, held, moves)
             group.site.claims |= dict.fromkeys(moves.join, group.name)
             return held, moves
@@ -237,11 +238,23 @@ def _refuse_needless_purchase(group: Group, held: Holdings, moves: Moves) -> Non
                 for machine, reason in held.reserve.blocked.items()
             )
         )
-    if held.count_is_implied and moves.bought > len(held.to_replace):
-        away = sorted(group.listed & held.swapped)
+    away = sorted(group.listed & held.swapped)
+    # By such a count the listed machines are the whole group, so the user may be waiting for one of them to join.
+    all_listed = group.wanted.get("count") == len(group.wanted.get("instance_ids", [])) and held.machines.keys() & away
+    if (held.count_is_implied or all_listed) and moves.bought > len(held.to_replace):
         raise Refused(
             f"{group.target}: nothing stands in for a listed machine that was swapped out ({', '.join(away)}). "
-            "List it in spares once it is repaired; or take it off instance_ids; or give count, to buy what is missing."
+            "List it in spares once it is repaired. To buy what is missing, take it off instance_ids and give count."
+        )
+
+
+def _refuse_blind_join(group: Group, held: Holdings, moves: Moves) -> None:
+    """A member that is not listed may stand in for a listed machine, which only a note shows to be broken."""
+    due = group.listed.intersection(moves.join)
+    if group.notes.obstacle and due and any(node.instance_id not in group.listed for node in held.members):
+        raise Refused(
+            f"{group.target}: {listed(sorted(due))} may be parked for repair, as the notes cannot be read. "
+            f"Allow {RIGHTS}, or set cloud_notes: false."
         )
 
 

@@ -211,6 +211,8 @@ def _state_loss(draft: Draft, wanted: GroupOptions, held: Holdings, moves: Moves
     else:
         draft.force_only = True
         resized = f"count is {len(held.members)}, and {wanted['count']} is declared."
+        if len(held.members) == wanted["count"] and moves.join:
+            resized = f"count is {wanted['count']}, and leaves no room for {listed(moves.join)} in instance_ids."
         unfinished = [node.instance_id for node in moves.remove if node.instance_id in held.swapped]
         resized = f"the swap of {listed(unfinished)} is not finished." if unfinished else resized
         draft.cause = "replace is given." if held.to_replace else resized
