@@ -59,6 +59,7 @@ def test_a_swap_keeps_the_old_node_until_its_successor_has_all_gpus(cloud, train
     for _run in range(2):
         cloud.failed(GROUP, train, replace=[old], force=True, saying="offers 7 of its 8 GPUs")
         assert old in machines(cloud)
+    cloud.failed(GROUP, train, force=True, saying="offers 7 of its 8 GPUs")
     cloud.tamper(epc_host=machines(cloud)[2], machine_faults=[])
     cloud.changed(GROUP, train, replace=[old], force=True)
     assert (old in machines(cloud), len(cloud.kingsoft.bought)) == (False, 3)

@@ -146,7 +146,8 @@ def _towards_count(wanted: GroupOptions, held: Holdings) -> Moves:
         slots=free_slots(held.slots, to_buy) if through_epc else [],
         join=[*due, *join],
         remove=[*swapped, *reversed(surplus)],
-        replaced=min(len(swapped), wanted["count"]),
+        # The end of a swap that was cut off passes the same gate as the swap.
+        replaced=min(len(swapped) + sum(node.instance_id in held.swapped for node in surplus), wanted["count"]),
         discard=discard,
         idle=[each for each in unneeded if each not in discard],
     )
