@@ -29,6 +29,13 @@ def test_naming_a_node_swaps_it_and_parks_its_machine(cloud, train, known_by):
     assert cloud.kingsoft.reinstalled == ["spare"]
 
 
+def test_a_machine_is_swapped_and_taken_back_by_the_name_that_the_console_shows(cloud, train):
+    cloud.tamper(epc_host="gpu-1", fields={"HostName": "A100-07"})
+    cloud.converge(SWAP, swap(train, nodes=["a100-07"]))
+    assert in_cluster(cloud) == ["gpu-2", "spare"]
+    assert cloud.converge(SWAP, swap(train, repaired=["A100-07"]))["groups"][0]["parked_instance_ids"] == []
+
+
 def test_machines_take_turns_in_repair_while_the_file_never_changes(cloud, train):
     for broken in ("gpu-1", "spare", "gpu-2", "gpu-1"):
         cloud.converge(SWAP, swap(train, nodes=[broken]))

@@ -20,6 +20,7 @@ from ..._kube.fields import DRAIN, KUBECONFIG
 from ..client.api import KceApi
 from ..client.connection import CONNECTION
 from ..cluster.model import require_cluster
+from ..machine.model import called
 from .fields import CLUSTER, GROUP_FIELDS
 from .model import Group
 from .notes import PARKED, RIGHTS, SWAPPED
@@ -57,7 +58,8 @@ def _assign_nodes(groups: Sequence[Group], references: Sequence[str], problems: 
     in_kubernetes = {
         node.name: node.machine for kube in {each.kube for each in groups} if kube for node in kube.nodes()
     }
-    for reference in references:
+    for given in references:
+        reference = given if site.nodes().find(given) or given in in_kubernetes else _machine(groups[0], given)
         node = site.nodes().find(reference) or site.nodes().by_machine.get(in_kubernetes.get(reference) or "")
         owner = node and (site.claims.get(node.instance_id) or node.group)
         group = next((each for each in groups if each.name == owner), None)
@@ -75,6 +77,13 @@ def _assign_nodes(groups: Sequence[Group], references: Sequence[str], problems: 
             problems.add(f"nodes: {reference} is no node of {site.cluster.name}. The module kce_node_info lists them.")
 
 
+def _machine(group: Group, name: str) -> str:
+    """The ID of the one machine that is called so, or else the name."""
+    machines = group.look_at_machines()
+    found = [] if name in machines else called(name, machines)
+    return found[0] if len(found) == 1 else name
+
+
 def _was_swapped(groups: Sequence[Group], reference: str) -> bool:
     """So that a rerun has nothing to do, and a misspelt name is still refused."""
     entries = (entry for each in groups for entry in (*each.notes.read(SWAPPED), *each.replaced.read()))
@@ -87,7 +96,7 @@ def _assign_repaired(groups: Sequence[Group], machines: Sequence[str], problems:
         if group.notes.obstacle:
             raise Refused(f"repaired: the notes on parked machines cannot be read. Allow {RIGHTS}.")
     site = groups[0].site
-    for machine in machines:
+    for machine in (_machine(groups[0], name) for name in machines):
         # The group that parked it may have been renamed or removed since. Then any other takes it back.
         owners = [each for each in groups if machine in each.ledger.parked_here()]
         if owners := owners or [each for each in groups if machine in each.ledger.machines(PARKED)]:
@@ -128,7 +137,7 @@ EPC_NODE_SWAP = Task(
             "C(roll_nodes) and C(delete_instances) do not count here.",
             required=True,
         ),
-        Field("nodes", StrList(most=1000), "The members to swap, by machine ID, node ID or Kubernetes name."),
+        Field("nodes", StrList(most=1000), "The members to swap, by ID, name, host name, serial number or address."),
         Field("repaired", StrList(most=1000), "Parked machines to take back, so that a growth or a swap may use them."),
         Field(
             "delete_instances",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import calendar
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..._core.documents import Document, as_documents, as_flag, as_int, batched, dig, text_at
 from ..._core.engine.plan import Target
@@ -126,3 +126,11 @@ def machine_target(machine: str) -> Target:
 def machine_label(host: Values, node_name: str = "") -> str:
     """Its names and its address, for people."""
     return ", ".join(dict.fromkeys(filter(None, [host.get("name"), node_name, host.get("private_ip")])))
+
+
+def called(name: str, machines: Mapping[str, Values]) -> list[str]:
+    """Those that have it as their name, host name, serial number or address."""
+    keys = ("name", "computer_name", "serial_number", "private_ip")
+    return sorted(
+        each for each, host in machines.items() if name.lower() in [(host[key] or "").lower() for key in keys]
+    )

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ..._core.errors import Problems, Refused
 from ..._core.schema.fields import Options, Values
+from ..machine.model import called
 from ..node.model import Node
 from .model import Repair
 
 Hosts = Callable[[list[str]], Mapping[str, Values]]
-_MACHINE_NAMES = ("name", "computer_name", "serial_number", "private_ip")
 
 
 def select(options: Options, nodes: Sequence[Node], repairs: Mapping[str, Repair], hosts: Hosts) -> list[str]:
@@ -34,11 +34,7 @@ def _named(names: Sequence[str], nodes: Sequence[Node], repairs: Mapping[str, Re
     def machines_called(name: str) -> list[str]:
         if found := {machine for machine, aliases in known if name in (machine, *aliases)}:
             return sorted(found)
-        return sorted(
-            machine
-            for machine, host in hosts(sorted(dict(known))).items()
-            if name.lower() in [(host[key] or "").lower() for key in _MACHINE_NAMES]
-        )
+        return called(name, hosts(sorted(dict(known))))
 
     problems, machines = Problems(), []
     for name in names:
