@@ -31,6 +31,7 @@ CALLS = {
     "ack_cluster_info": {"details": True},
     "ack_access": PROD | {"uid": "200000000000000001", "permissions": [{"role_name": "dev"}]},
     "ack_access_info": PROD | {"uid": "200000000000000001"},
+    "ack_offboard": {"uid": "200000000000000001"},
     "ack_autoscaler": PROD | {"scaler_type": "cluster-autoscaler"},
     "ack_policy": PROD | {"name": "ACKAllowedRepos", "state": "absent"},
     **dict.fromkeys(["ack_autoscaler_info", "ack_policy_info"], PROD),
@@ -51,6 +52,7 @@ CALLS = {
     "kce_epc_node_swap": {"cluster": "demo", "node_groups": [METAL], "repaired": ["spare"]},
     "kce_cluster_export": {"cluster": "demo", "dest": "metal.yml"},
     "kce_epc_host": {"instance_ids": ["no-such-machine"], "state": "absent"},
+    "kce_node": {"cluster": "demo", "nodes": ["joined"], "state": "cordoned", "kubeconfig": "demo.kubeconfig"},
     "kce_epc_catalog_info": {},
     "kce_epc_health_info": {},
     "kce_node_info": {"cluster": "demo"},
@@ -59,10 +61,12 @@ CALLS = {
 
 
 @pytest.mark.parametrize("in_controller", [True, False])
-def test_no_secret_is_printed_or_returned(prod, in_controller):
+def test_no_secret_is_printed_or_returned(prod, server, in_controller):
     # The sandbox's keys are made up, and returning them is its job. test_fleet.py has the same test for a fleet.
     assert {*CALLS, "sandbox", "fleet"} == set(MODULES)
     prod.tamper(epc_host="spare", model="GPU-I")
+    prod.tamper(epc_host="joined", model="GPU-I", joins="demo")
+    Path("demo.kubeconfig").write_text(json.dumps(server.kubeconfigs["demo"]))
     accounts, tasks = {"ack": prod.ack.account, "kce": prod.kingsoft.account}, []
     calls = CALLS | {"ack_task": CALLS["ack_task"] | {"task_id": prod.cluster().tasks[0]["task_id"]}}
     for module, options in calls.items():
@@ -90,6 +94,6 @@ def test_no_secret_is_printed_or_returned(prod, in_controller):
     assert "x-acs-security-token:********" in output  # the cloud quoted it
     output += Path("export.yml").read_text()
     key_data = Path("kubeconfig").read_text().split()[-1]
-    for secret in (*secrets, key_data):
+    for secret in (*secrets, key_data, server.kubeconfigs["demo"]["users"][0]["user"]["token"]):
         for form in (secret, quote(secret, safe=""), base64.b64encode(secret.encode()).decode()):
             assert form not in output
