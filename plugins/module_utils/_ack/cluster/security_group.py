@@ -38,7 +38,7 @@ def keeps_out(lookups: Lookups, cluster: Values, pool: Values) -> str:
         return ""
     return (
         f"its nodes are not in the cluster's security group {own}, and no rule of that group admits them to the API "
-        f"server on TCP {API_PORT}. Add the group to the pool's security_group_ids, or open the port: aliyun ecs "
-        f"AuthorizeSecurityGroup --RegionId {lookups.region} --SecurityGroupId {own} --IpProtocol tcp "
-        f"--PortRange {API_PORT}/{API_PORT} --SourceCidrIp {networks[0]}"
+        f"server on TCP {API_PORT}. A pool that is yet to be created can list that group in security_group_ids too. "
+        f"Otherwise open the port: aliyun ecs AuthorizeSecurityGroup --RegionId {lookups.region} "
+        f"--SecurityGroupId {own} --IpProtocol tcp --PortRange {API_PORT}/{API_PORT} --SourceCidrIp {networks[0]}"
     )
