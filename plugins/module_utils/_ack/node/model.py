@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import datetime
 
 from ..._core.documents import Document, as_texts, batched, text_at
 from ..._core.schema.fields import Values
@@ -45,6 +47,13 @@ def nodes_by_id(api: AckApi, cluster_id: str, instance_ids: Sequence[str]) -> di
     for batch in map(",".join, batched(instance_ids, NODES_A_PAGE)):
         found |= {node["instance_id"]: node for node in map(node_view, api.nodes(cluster_id, instanceIds=batch))}
     return {each: found[each] for each in instance_ids if each in found}
+
+
+def created_at(node: Values) -> int:
+    """In seconds since 1970, or 0 if the cloud does not say."""
+    with suppress(ValueError, OverflowError):
+        return int(datetime.fromisoformat((node["created"] or "").replace("Z", "+00:00")).timestamp())
+    return 0
 
 
 def ids_of(nodes: Sequence[Values]) -> list[str]:

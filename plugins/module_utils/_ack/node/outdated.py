@@ -13,14 +13,16 @@ from ..cluster.model import cluster_by_id
 from ..pool.model import Pool
 from ..scope import Scope
 from ..versions import about
+from .edits import edit_of
 from .machines import Machines, read_machines
 from .members import attachments, unlabelled
-from .model import ids_of, list_nodes
+from .model import created_at, ids_of, list_nodes
 from .template import IMAGE_OPTIONS, Image, Verdict, judge, template_of
 
 EVERYTHING = "all options"
 _NOT_IN_SERVICE = ("initial", "pending", "removing", "failed")
 _SCRIPTS = ("pre_user_data", "user_data")
+_EDITED = Mismatch(None, "(the pool's)")  # no result shows a script
 # What reaches a node, and is in no reply of ACK's or ECS's. Each counts as unknown where it is declared.
 NEVER_SHOWN = {
     **dict.fromkeys((*_SCRIPTS, "login_password", "containerd_config", "os_config"), "only the machine knows"),
@@ -87,6 +89,10 @@ def _compare(scope: Scope, pool: Pool, wanted: Options, nodes: Sequence[Values],
             for each in verdicts.keys() & unlabelled(scope, pool.id, wanted["labels"]):
                 verdicts[each].differs["labels"] = Mismatch(None, wanted["labels"])
             del unknown["labels"]
+    if edit := edit_of(pool, wanted, nodes):
+        for node in filter(edit.outdates, nodes):
+            verdict = verdicts[node["instance_id"]]
+            verdict.differs = dict.fromkeys(edit.options, _EDITED) | verdict.differs
     if any(verdict.differs for verdict in verdicts.values()):
         try:
             _spare_attached(scope, pool, verdicts)
@@ -94,6 +100,8 @@ def _compare(scope: Scope, pool: Pool, wanted: Options, nodes: Sequence[Values],
             return Comparison(unknown={EVERYTHING: _reason(failure)})
     for verdict in verdicts.values():
         unknown |= verdict.unknown
+    if edit and all(map(created_at, nodes)):
+        unknown = {option: why for option, why in unknown.items() if option not in edit.options}
     outdated = [
         OutdatedNode(node["name"] or "", node["instance_id"], differs)
         for node in nodes

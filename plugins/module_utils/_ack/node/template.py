@@ -44,8 +44,14 @@ def template_of(pool: Pool, wanted: Options) -> Values:
         settings |= {name: None for name in each.outermost.supersedes if name not in wanted}
     if "system_disk_category" not in wanted and wanted.get("system_disk_categories"):
         settings["system_disk_category"] = wanted["system_disk_categories"][0]
+    if switches_to_password(pool, wanted):
+        settings["key_pair"] = None
     settings["tags"] = _TAGS.shown(settings["tags"])
     return open_in_auto_mode(settings) if pool.auto_mode else settings
+
+
+def switches_to_password(pool: Pool, wanted: Options) -> bool:
+    return bool("login_password" in wanted and wanted.get("update_password") == "always" and pool.settings["key_pair"])
 
 
 def image_family(image_id: str) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..._core.documents import dig
+from ..._core.documents import Document, dig, put
 from ..._core.engine.task import STATE, force
 from ..._core.schema.containers import StrList
-from ..._core.schema.fields import Change, Field, Options, resource_fields
+from ..._core.schema.fields import Change, Field, Options, by_name, resource_fields
 from ..._core.schema.scalars import BOOL, ID, Choice, Pattern
 from ..._nodes.fields import ROLL_NODES, ROLLOUT
 from ..fields import WAITING, purge
@@ -95,3 +95,12 @@ Effective = Callable[[str], Any]
 def effective(wanted: Options, live: Options) -> Effective:
     """Looks up what an option will be: as declared, or else as it is."""
     return lambda path: dig(live, path) if (declared := dig(wanted, path)) is None else declared
+
+
+def put_tag(body: Document, live: Options, key: str, value: str | None) -> None:
+    """Has a request set or remove one of the collection's own tags. Tags are sent as a whole list."""
+    kind, sent = by_name(POOL_FIELDS)["tags"].kind, dig(body, "scaling_group.tags")
+    tags = (live.get("tags") or {}) if sent is None else kind.decode(sent)
+    if tags.get(key) != value:
+        kept = {name: text for name, text in (tags | {key: value}).items() if text is not None}
+        put(body, "scaling_group.tags", kind.encode(kept))

@@ -12,11 +12,12 @@ from ..._core.engine.plan import Check, Plan, Step, Target
 from ..._core.errors import Refused
 from ..._core.schema.compare import Difference, properties
 from ..._core.schema.fields import Options, Values, encode, encode_updates, sendable, stated
-from ..checks import EXISTS, has_settings, in_state, nodes_ready
+from ..checks import EXISTS, has_members, has_settings, in_state, nodes_ready
+from ..node.edits import EDITED, Edit, edit_of
 from ..node.model import ids_of
 from ..roll.plan import plan_roll, without_surge
 from .deletion_plan import plan_deletion
-from .fields import POOL_FIELDS, effective
+from .fields import POOL_FIELDS, effective, put_tag
 from .implied import for_creation, with_implied
 from .labels_plan import ON_NODES, note_running_nodes, reaches_nodes
 from .management_plan import note_reboots, note_unknown_flags
@@ -185,6 +186,11 @@ def _modification(draft: Draft, wanted: PoolOptions, pool: Pool, send: Values, n
     if pool.autoscaled and dig(wanted, "auto_scaling.enable") is False and "desired_size" not in wanted:
         before += keep_nodes(body, pool)
     after = _as_declared(own)
+    if (edit := edit_of(pool, wanted, nodes)) != Edit.read(pool):
+        note = str(edit) if edit else None
+        put_tag(body, live, EDITED, note)
+        before += (has_members(ids_of(nodes)),)  # a node that came meanwhile would pass for one that has the edit
+        after += (Check("marker", {"key": EDITED, "value": note}),)
     if (added := planned_size(wanted, pool) - pool.present_size) > 0:
         after += (nodes_ready(size=added, spared=ids_of(nodes)),)  # the nodes that it has already are not judged
     if send.keys() & ON_NODES:

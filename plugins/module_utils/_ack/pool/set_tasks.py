@@ -19,6 +19,7 @@ from ..._nodes.fields import ROLL_NODES, ROLLOUT, budget_of
 from ..._nodes.outdated import Comparison
 from ..addon.model import PROBLEM_DETECTOR, installed_addon
 from ..cluster.model import Cluster, cluster_by_id
+from ..node.edits import EDITED
 from ..node.members import members, members_to_release, unlabelled
 from ..node.model import shortfall
 from ..node.outdated import compare_pools
@@ -215,7 +216,7 @@ class PoolSet:
             for each in dict.fromkeys((name, plan.target.name)):
                 refuse_if_replaced(scope.pools, each)
         if pool and pool.id in self.comparisons:
-            plan = with_comparison(plan, wanted, self.comparisons[pool.id])
+            plan = with_comparison(plan, wanted, self.comparisons[pool.id], pool.node_count)
         judged = present and scope.id and (plan.nodes_added or (pool and not pool.looks_ready))
         if judged and scope.awaits_network_plugin():
             plan = replace(plan, notes=(*plan.notes, NO_PLUGIN))
@@ -245,8 +246,8 @@ class PoolSet:
             return to_roll(pool, members(self.scope, pool), comparison, self.scope.run.clock.date())
         if size < pool.node_count:
             return members(self.scope, pool)
-        concerned = pool.node_count and (size > pool.node_count or evicting_taints(wanted, pool))
-        return self.scope.pools.nodes_to_judge(pool) if concerned else []
+        concerned = size > pool.node_count or evicting_taints(wanted, pool) or marker(pool, EDITED)
+        return self.scope.pools.nodes_to_judge(pool) if pool.node_count and concerned else []
 
     def _in_this_cluster(self, wanted: PoolOptions) -> PoolOptions:
         """A new pool's options, with the cluster's vSwitches if it has none and they are known yet."""

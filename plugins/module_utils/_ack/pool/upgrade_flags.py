@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ..._core.documents import Document, as_flag, as_text, dig, put
-from ..._core.schema.fields import Options, Values, by_name
-from .fields import POOL_FIELDS, effective
+from ..._core.schema.fields import Options, Values
+from .fields import effective, put_tag
 
 TAG = "cncloud.k8s/auto-upgrade"  # such as runtime:true/os:false
 POLICY = "management.auto_upgrade_policy"
@@ -25,10 +25,8 @@ def add_flags(body: Document, wanted: Options, live: Options) -> None:
     for path, value in flags.items():
         put(body, path, value)
     note = "/".join(f"{path.rpartition('_')[2]}:{as_text(flags[path])}" for path in FLAGS if path in flags)
-    kind, sent = by_name(POOL_FIELDS)["tags"].kind, dig(body, "scaling_group.tags")
-    tags = (live.get("tags") or {}) if sent is None else kind.decode(sent)
-    if note and tags.get(TAG) != note:
-        put(body, "scaling_group.tags", kind.encode(tags | {TAG: note}))
+    if note:
+        put_tag(body, live, TAG, note)
 
 
 def given_flags(wanted: Options) -> list[str]:

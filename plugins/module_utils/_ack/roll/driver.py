@@ -18,13 +18,14 @@ from ..._nodes.health import Member
 from ..._nodes.outdated import OutdatedNode
 from ..._nodes.rollout import Move
 from ..client import kubernetes
+from ..node.edits import EDITED, Edit
 from ..node.members import members
-from ..node.model import among, as_members, failures_of, ids_of, releasable
+from ..node.model import among, as_members, bought, failures_of, ids_of, releasable
 from ..node.outdated import compare_nodes
 from ..node.removal import without_waiting
 from ..node.template import SHOWN_BY_NODES
 from ..operations import wait_unless_paused
-from ..pool.markers import marker
+from ..pool.markers import marker, with_marker
 from ..pool.model import Pool
 from ..pool.settings.common import MODIFY
 from ..scope import Scope
@@ -45,7 +46,7 @@ class PoolConductor(Conductor):
             lanes.subject,
             declared.get("rollout", {}),
             lambda: kubernetes.connect(scope.api, scope.id),
-            goal={name: declared[name] for name in SHOWN_BY_NODES if name in declared},
+            goal=[{name: declared[name] for name in SHOWN_BY_NODES if name in declared}, marker(self._pool(), EDITED)],
             undoing=self._course["undoing"],
         )
         super().__init__(scope.run, step, lanes, gate, self._look)
@@ -139,11 +140,16 @@ class PoolConductor(Conductor):
         elif move.take and not self._is_worth_waiting(move, members):
             job = self._take(pool, move.take, members)
         elif not self.queue and marker(pool, ROLLING) != self._course.get("earlier") and self._is_whole(members):
-            closed = closing(pool, self._mark, self._course.get("earlier"))
+            closed = closing(self._without_finished_edit(pool), self._mark, self._course.get("earlier"))
             job = self._carry_out(pool, closed) if self._passed_last_gate else self._pass_last_gate()
         else:
             return
         self.running[OPERATION] = self._unless_outdated(job)
+
+    def _without_finished_edit(self, pool: Pool) -> Pool:
+        edit = Edit.read(pool)
+        finished = edit and not any(map(edit.outdates, bought(self._nodes())))
+        return with_marker(pool, EDITED, None) if finished else pool
 
     def _pass_last_gate(self) -> Job[None]:
         """While the pool still has its tag. By that a rerun knows to ask again, and a rollback knows that it is one."""

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import astuple, dataclass, fields, replace
 from datetime import datetime
 
-from ..._core.documents import as_int, dig
+from ..._core.documents import as_int, dig, merged
 from ..._core.errors import Refused
-from ..._core.schema.fields import Values
+from ..._core.schema.fields import Values, encode
 from ..._nodes.outdated import Comparison
 from ..._nodes.rollout import Roll
+from ..node.model import created_at
+from ..pool.fields import POOL_FIELDS
 from ..pool.markers import marker
 from ..pool.model import Pool
 
 ROLLING = "cncloud.k8s/rolling"  # the numbers of a Mark, with colons between them
-GOING = "going"  # in a plan's details: for each node that a roll releases, the priced settings in which it differs
+GOING = "going"  # in a plan's details: for each node that a roll releases, its own price settings and vSwitch
+PEAK = "peak"  # there too: the most nodes that the pool has meanwhile
 START_SECONDS = 900  # a new node that is not Ready by then never will be
 
 
@@ -90,16 +92,17 @@ def to_roll(pool: Pool, nodes: Sequence[Values], comparison: Comparison, now: da
     brought, judged = bool(Mark.read(pool)), []
     for node in reversed(nodes):
         brought &= node["instance_id"] not in outdated
-        stuck = brought and not node["ready"] and _age(node, now) > START_SECONDS
+        stuck = brought and not node["ready"] and 0 < created_at(node) < now.timestamp() - START_SECONDS
         hopeless = stuck or node["status"] == "failed" or not (node["status"] or pool.busy)
         judged.append(node | {"outdated": outdated.get(node["instance_id"]), "hopeless": hopeless})
     return judged[::-1]
 
 
-def _age(node: Values, now: datetime) -> float:
-    with suppress(TypeError, ValueError):
-        return (now - datetime.fromisoformat((node["created"] or "").replace("Z", "+00:00"))).total_seconds()
-    return 0.0
+def without_roll(pool: Pool) -> Pool:
+    """With its own size, limits and policy, for whatever copies it."""
+    mark = Mark.read(pool)
+    own = mark.own_settings(pool) | mark.zone_policy(rolling=False) if mark else {}
+    return Pool(merged(pool.raw, encode(POOL_FIELDS, own, pool.raw))) if own else pool
 
 
 def own_size(pool: Pool) -> int:

@@ -21,6 +21,7 @@ from ..._nodes.health import Member
 from ..._nodes.outdated import Comparison
 from ..._nodes.rollout import Roll, first_of
 from ..checks import released
+from ..node.edits import EDITED, edit_of
 from ..node.model import among, as_members, attached, bought, ids_of, is_subscribed, label_of, releasable
 from ..node.outdated import EVERYTHING
 from ..node.plan import note_removal
@@ -30,13 +31,14 @@ from ..pool.markers import marker, marking, with_marker
 from ..pool.model import Pool
 from ..pool.rules import MOST_TAGS
 from ..pool.size_plan import KEPT_BY_NODES, note_price, planned_size
-from .model import GOING, ROLLING, Mark, resumed_by, set_size
+from .model import GOING, PEAK, ROLLING, Mark, resumed_by, set_size
 from .steps import closing, reinstallation, resizing, taggings, taking_out
 
 if TYPE_CHECKING:
     from ..options import PoolOptions
 
 _PRICED_AS_SHOWN = ("instance_charge_type", "spot_strategy", "system_disk_category", "system_disk_size", "data_disks")
+_ONE_OF_MANY = ("instance_types", "vswitch_ids")
 
 
 def without_surge(draft: Draft, wanted: PoolOptions, pool: Pool) -> tuple[PoolOptions, Pool]:
@@ -91,7 +93,8 @@ def plan_roll(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[Val
     leaving += _leftovers(others, count - size - len(leaving))
     taken |= set(ids_of(leaving))
     left = [each for each in ids_of(outdated) if each not in taken]
-    _refuse_obstacles(draft, wanted, pool, buys=bool(leaving))
+    edit = edit_of(pool, wanted, nodes)
+    _refuse_obstacles(draft, wanted, with_marker(pool, EDITED, str(edit) if edit else None), buys=bool(leaving))
     course = {
         "size": start,
         "keep": len(left),
@@ -119,8 +122,8 @@ def plan_roll(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[Val
         draft.notes.append(f"{n_nodes(len(left), 'stays', 'stay')} outdated, because of rollout.max_nodes.")
 
 
-def with_comparison(plan: Plan, wanted: PoolOptions, comparison: Comparison) -> Plan:
-    """The plan, with its line on the running nodes. A roll must not pass for done where it cannot see them."""
+def with_comparison(plan: Plan, wanted: PoolOptions, comparison: Comparison, count: int) -> Plan:
+    """The plan, with its line on the pool's `count` nodes. A roll must not pass for done where it cannot see them."""
     if not wanted.get("roll_nodes"):
         return replace(plan, notes=(*plan.notes, *comparison.without(plan.removed).notes()))
     unknown, changed = comparison.unknown, plan.details.get(KEPT_BY_NODES, [])
@@ -130,7 +133,8 @@ def with_comparison(plan: Plan, wanted: PoolOptions, comparison: Comparison) -> 
             f"{plan.target}: roll_nodes cannot tell which nodes differ in {listed(blind)}: {unknown[blind[0]]}. "
             "Mend that, or run without roll_nodes to change only new nodes."
         )
-    kept = [name for name in changed if name in unknown or name not in SHOWN_BY_NODES]
+    seen = {*SHOWN_BY_NODES, "labels", *(option for node in comparison.outdated for option in node.differs)}
+    kept = [name for name in changed if name in unknown or name not in seen] if plan.nodes_removed < count else []
     spared = list(dict.fromkeys([*kept, *unread]))
     warnings = [f"no node is rolled for {listed(spared)}, as nothing shows which have it."] if spared else []
     return replace(
@@ -220,8 +224,8 @@ def _refuse_obstacles(draft: Draft, wanted: Options, pool: Pool, *, buys: bool) 
             f"{draft.target}: it starts its nodes cordoned, so drained pods would have nowhere to go. "
             "Set unschedulable: false for the roll."
         )
-    if len(tags.union(wanted.get("tags", ()))) > MOST_TAGS:
-        raise Refused(f"{draft.target}: a roll notes its progress in a tag, and a pool takes {MOST_TAGS}. Remove one.")
+    if (over := len(tags.union(wanted.get("tags", ()))) - MOST_TAGS) > 0:
+        raise Refused(f"{draft.target}: a roll keeps notes in tags, and a pool takes {MOST_TAGS}. Remove {over}.")
 
 
 def _with_size_lane(roll: Roll, pool: Pool, lanes: dict[str, list[Step]], course: Values) -> Step:
@@ -239,6 +243,7 @@ def _replace(draft: Draft, wanted: Options, pool: Pool, roll: Roll, nodes: Seque
     draft.add_nodes(roll.buying)
     draft.details[GOING] = [_priced(node) for node in nodes if not is_subscribed(node) and not node.get("attached")]
     if roll.buying:
+        draft.details[PEAK] = roll.size + min(roll.max_surge, len(nodes))
         note_price(draft, wanted, pool)
     if subscribed := ids_of([node for node in nodes if is_subscribed(node)]):
         draft.cause = f"{draft.cause} You would pay for {listed(subscribed, 5)} and for their successors.".strip()
@@ -258,7 +263,7 @@ def _reinstall(draft: Draft, wanted: Options, pool: Pool, roll: Roll, nodes: Seq
 
 def _priced(node: Values) -> Values:
     differs = node["outdated"].differs if node.get("outdated") else {}
-    own = {name: differs[name].live for name in _PRICED_AS_SHOWN if name in differs}
+    own = {name: differs[name].live for name in _PRICED_AS_SHOWN if name in differs and differs[name].live is not None}
     if "system_disk_category" in own:
         own["system_disk_categories"] = None
-    return own | ({"instance_types": [node["instance_type"]]} if "instance_types" in differs else {})
+    return own | {name: [differs[name].live] for name in _ONE_OF_MANY if name in differs}
