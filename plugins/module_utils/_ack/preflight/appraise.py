@@ -15,7 +15,7 @@ from ..._core.schema.fields import Values
 from ..client.lookups import Lookups
 from ..cluster.model import Cluster
 from ..pool.model import Pool
-from ..roll.model import GOING
+from ..roll.model import GOING, PEAK
 from ..scope import Scope
 from .account import check_service_roles, check_way_to_api_server
 from .cost import LEFT_OUT, monthly_cost
@@ -26,6 +26,7 @@ from .quotas import check_ack_quotas, check_vcpus
 from .stock import check_stock
 
 SIZES = ("desired_size", "node_count", "auto_scaling")
+_BILLING = ("instance_charge_type", "spot_strategy")
 
 
 class _Driver(Protocol):
@@ -53,11 +54,20 @@ def _pool_changes(work: Work) -> list[PoolChange]:
     after = {} if plan.action == "delete" else created or plan.applied_to(live)
     plan = replace(plan, fates=tuple(fate for fate in plan.fates if not (fate.adds and fate.removes)))  # reinstalls
     if plan.nodes_added and plan.nodes_removed:
-        left = count - plan.nodes_removed
-        return [*_going(plan, live, count), PoolChange(name, live, after, left, left + plan.nodes_added)]
+        return [*_going(plan, live, count), _coming(plan, live, after, count)]
     attaches = any(step.action == "AttachInstancesToNodePool" for step in plan.steps)
     unbilled = plan.nodes_added if attaches else len(plan.retained)
     return [PoolChange(name, live, after, count, count + plan.nodes_added - plan.nodes_removed, unbilled)]
+
+
+def _coming(plan: Plan, live: Values, after: Values, count: int) -> PoolChange:
+    """A roll needs room only for its surge, as each further node takes the place of one that has gone."""
+    left = count - plan.nodes_removed
+    end = left + plan.nodes_added
+    peak = plan.details.get(PEAK, end)
+    gone_first = plan.details.get(GOING, [])[: max(0, plan.nodes_added - max(0, peak - count))]
+    freed = tuple(after | {name: live[name] for name in _BILLING} | own for own in gone_first)
+    return PoolChange(plan.target.name, live, after, left, end, surge=max(0, peak - end), freed=freed)
 
 
 def _going(plan: Plan, live: Values, count: int) -> Iterator[PoolChange]:

@@ -24,6 +24,8 @@ class PoolChange:
     nodes_before: int
     nodes_after: int
     unbilled: int = 0  # nodes that come or go while their machines are paid for as before
+    surge: int = 0  # nodes that a roll has meanwhile, beyond `nodes_after`
+    freed: tuple[Values, ...] = ()  # the settings of each machine that it releases before it buys its last
 
     @property
     def added(self) -> int:

@@ -108,7 +108,8 @@ def _check_addresses(findings: Findings, usable: dict[str, list[Document]], pool
             continue
         free = sum(count or 0 for count in counts)
         sharing = [pool for pool in pools if pool.added and ids[pool.name] and ids[pool.name] <= ids[name]]
-        needed = sum(pool.added for pool in sharing)
+        reused = sum(set(old["vswitch_ids"]) <= ids[pool.name] for pool in sharing for old in pool.freed)
+        needed = sum(pool.added for pool in sharing) - reused
         if needed > free:
             names = ", ".join(pool.name for pool in sharing)
             where = ", ".join(sorted(ids[name]))
