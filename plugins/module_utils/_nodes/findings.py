@@ -32,6 +32,7 @@ FindingKind = Literal[  # worst first
     "failed_task",
     "expires_soon",
     "unfinished_replacement",
+    "unfinished_roll",
     "unfinished_order",
     "billing_outside_cluster",
     "leftover_resource",

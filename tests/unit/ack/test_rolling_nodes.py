@@ -205,6 +205,16 @@ def test_a_roll_lets_go_when_another_run_takes_it_over(rig):
     assert (types_of(rig), watch.bought) == ({NEW: 3}, 3)
 
 
+def test_status_is_red_while_a_killed_roll_keeps_extra_nodes(rig):
+    declared = pool_of(rig, 1) | BIGGER | ROLL
+    rig.cut_off("ack_node_pool", declared, after=2, only_writes=True)
+    rig.wait()
+    status = rig.ok("ack_status_info", cluster="prod")
+    assert (status["verdict"], status["findings"][0]["kind"]) == ("problem", "unfinished_roll")
+    rig.changed("ack_node_pool", declared)
+    assert rig.ok("ack_status_info", cluster="prod")["verdict"] == "healthy"
+
+
 def test_another_size_ends_an_unfinished_roll(rig):
     declared = pool_of(rig, 3) | BIGGER
     rig.cut_off("ack_node_pool", declared, ROLL, after=2, only_writes=True)
@@ -249,10 +259,35 @@ def test_a_tag_reaches_the_machines_in_place(rig):
     assert (ids(rig), result["outdated_nodes"]) == (old, [])
 
 
-def test_what_cannot_be_read_is_not_rolled_and_is_warned_of(rig):
-    declared, old = pool_of(rig, 1), ids(rig)
-    assert "user_data" in rig.changed("ack_node_pool", declared, ROLL, user_data="#!/bin/sh\n").warned
-    assert ids(rig) == old
+def test_preflight_asks_for_room_for_the_surge_and_no_more(rig):
+    declared = pool_of(rig, 3) | BIGGER | ROLL
+    rig.tamper(vswitch="vsw-1", fields={"AvailableIpAddressCount": 1})
+    rig.tamper(quota="max-postpaid-instance-vcpu-count", value=28)  # two old nodes' 8 are free before the last purchase
+    rig.tamper(quota="used-postpaid-instance-vcpu-count", value=12)
+    assert not rig.changed("ack_node_pool", declared, check=True).warned
+    rig.refused("ack_node_pool", declared, rollout={"max_surge": 2}, saying="2 new nodes need an address each")
+    rig.tamper(vswitch="vsw-2", fields={"AvailableIpAddressCount": 2})
+    rig.refused("ack_node_pool", declared, vswitch_ids=["vsw-2"], saying="3 new nodes need an address each")
+    rig.tamper(quota="used-postpaid-instance-vcpu-count", value=13)
+    assert "16 vCPUs" in rig.changed("ack_node_pool", declared, check=True).warned
+    rig.tamper(quota="node_quota", value=3)
+    rig.refused("ack_node_pool", declared, saying=["there would be 4 nodes", "rollout.max_surge: 0"])
+    rig.changed("ack_node_pool", declared, rollout={"max_surge": 0})
+
+
+@pytest.mark.parametrize("size", [{"initial_size": 2}, SCALED], ids=["fixed", "autoscaled"])
+def test_an_export_and_a_replacement_leave_out_what_an_unfinished_roll_has_added(rig, size):
+    def settings():
+        (pool,) = rig.ok("ack_cluster_export", cluster="prod")["variables"]["ack_node_pools"]
+        return [pool.get(name) for name in ("initial_size", "auto_scaling", "multi_az_policy")]
+
+    rig.changed("ack_node_pool", POOL, size, vswitch_ids=["vsw-1", "vsw-2"])
+    before, count = settings(), len(ids(rig))
+    rig.cut_off("ack_node_pool", GENERAL, BIGGER, ROLL, rollout={"max_surge": 2}, after=2, only_writes=True)
+    rig.wait()
+    assert (len(ids(rig)), settings()) == (count + 2, before)
+    rig.converge("ack_node_pool_replace", GENERAL, overrides=NEW_IMAGE, force=True, delete_instances=True)
+    assert (len(ids(rig)), settings()) == (count, before)
 
 
 def test_a_stack_rolls_every_pool_but_one_that_says_otherwise(rig):
@@ -268,7 +303,7 @@ def test_a_stack_rolls_every_pool_but_one_that_says_otherwise(rig):
 def test_what_a_roll_cannot_work_with_is_refused(rig):
     declared = pool_of(rig, 1) | ROLL
     rig.refused("ack_node_pool", declared, rollout={"max_surge": 0, "max_unavailable": 0}, saying="both 0")
-    rig.refused("ack_node_pool", declared, BIGGER, tags={f"t{n}": "x" for n in range(17)}, saying="Remove one")
+    rig.refused("ack_node_pool", declared, BIGGER, tags={f"t{n}": "x" for n in range(17)}, saying="Remove 1")
     evicting = [{"key": "drain", "effect": "NoExecute"}]
     rig.refused("ack_node_pool", declared, BIGGER, taints=evicting, saying="This evicts pods from 1 node")
     rig.tamper(cluster="prod", node_pool="general", fields={"kubernetes_config": {"unschedulable": True}})

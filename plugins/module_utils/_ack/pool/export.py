@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..._core.documents import Document, as_documents, is_set, text_at
 from ..._core.schema.declare import exported
 from ..._core.schema.fields import Field, Values
+from ..roll.model import without_roll
 from .fields import COPIED, POOL_FIELDS
 from .implied import open_in_auto_mode
 from .model import Pool, Pools
@@ -17,7 +18,7 @@ _ACKS_OWN = ("management.auto_repair_policy.auto_repair_policy_id",)
 
 def exported_pool(pools: Pools, pool: Pool, gaps: list[str]) -> Values:
     """Reads the pool whole, and adds to `gaps` by name whatever the options cannot carry."""
-    pool = pools.to_copy(pool)
+    pool = without_roll(pools.to_copy(pool))
     options, left_out = exported(POOL_FIELDS, pool.settings)
     # A file that is kept must not take the pool back to the size that it had today.
     options = {"initial_size" if name == "desired_size" else name: value for name, value in options.items()}

@@ -32,6 +32,7 @@ from ..pool.settings.common import Reach, reach_of
 from ..pool.settings.node_config import CONTAINERD
 from ..pool.size_plan import KEPT_BY_NODES, PRICED, at_most, least_size
 from ..pool.upgrade_flags import given_flags
+from ..roll.model import Mark, without_roll
 
 if TYPE_CHECKING:
     from ..options import AckNodePoolReplaceOptions, PoolOptions, PoolSettings
@@ -48,6 +49,8 @@ class Handover:
 
     @classmethod
     def of(cls, old: Pool) -> Handover:
+        if mark := Mark.read(old):  # the extra nodes of an unfinished roll get no successors
+            return cls(old.id, mark.size, mark.least, mark.most)
         size = 0 if old.autoscaled else old.least_nodes
         limits = (dig(old.settings, f"auto_scaling.{name}_instances") or 0 for name in ("min", "max"))
         return cls(old.id, max(old.node_count, size), *limits)
@@ -223,7 +226,7 @@ def _refuse_bad_copy(overrides: PoolSettings, old: Pool) -> None:
 
 
 def _copy_with_overrides(old: Pool, overrides: Options) -> Values:
-    live = decode(WHOLE_POOL, old.raw) | old.settings
+    live = decode(WHOLE_POOL, old.raw) | without_roll(old).settings
     values = copied(WHOLE_POOL, live)
     given = [field for field in POOL_FIELDS if field.change is not Change.CONTROL and field.name in overrides]
     for field in given:

@@ -19,6 +19,7 @@ from ..incidents.pools import cluster_state, sick_pools
 from ..node.outdated_findings import outdated_nodes
 from ..pool.markers import REPLACES, marker
 from ..pool.model import Pool
+from ..roll.model import ROLLING
 from ..site import Site
 from ..upgrade.notices import expiring_version, outdated_addons
 from ..versions import minor
@@ -64,6 +65,12 @@ def _of_pool(cluster: Cluster, pool: Pool, *, undeclared: bool) -> Iterator[Find
         yield Finding("unfinished_replacement", subject, "it is replacing another pool. Rerun role ack_replace_pool.")
     elif undeclared:
         yield Finding("undeclared_pool", subject, f"it has {n_nodes(pool.node_count)}, and no variable declares it.")
+    if marker(pool, ROLLING):
+        detail = (
+            f"its roll is not finished, and you pay for any extra ones among its {n_nodes(pool.node_count)}. "
+            "Unless a run is still at work, rerun with roll_nodes: true, with the new values or the old."
+        )
+        yield Finding("unfinished_roll", subject, detail, severity="notice" if pool.busy else "drift")
     if pool.version and cluster.version and minor(pool.version) != minor(cluster.version):
         detail = f"its nodes run {pool.version}, and the control plane {cluster.version}."
         region = cluster.raw.get("region_id")
