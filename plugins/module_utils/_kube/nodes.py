@@ -66,6 +66,12 @@ def cordon(api: KubeApi, machines: Collection[str], purpose: str) -> None:
     edit_nodes(api, machines, lambda node: {} if node.cordoned else patch)
 
 
+def expect_cordon(api: KubeApi, machines: Collection[str], purpose: str) -> None:
+    """Notes the purpose of a cordon that the cloud is about to make."""
+    patch = {"metadata": {"annotations": {CORDON_ANNOTATION: purpose}}}
+    edit_nodes(api, machines, lambda node: {} if node.cordoned or node.cordoned_for else patch)
+
+
 def uncordon(api: KubeApi, machines: Collection[str], purpose: str) -> None:
     """Lifts only a cordon that was made for this purpose, by this run or an earlier one."""
     patch = {"metadata": {"annotations": {CORDON_ANNOTATION: None}}, "spec": {"unschedulable": None}}

@@ -23,6 +23,7 @@ from ..driver import NOT_LISTED, AckDriver
 from ..node.members import unlabelled
 from ..node.model import among, as_members, failures_of, ids_of, nodes_by_id, shortfall
 from ..node.outdated import compare_nodes
+from ..roll.cordons import LIFTING, lift_cordons
 from ..roll.driver import PoolConductor, still_outdated
 from ..roll.model import set_size
 from ..scope import Scope
@@ -70,6 +71,10 @@ class PoolDriver(AckDriver[Pool]):
     def send(self, step: Step) -> Document:
         if step.action == TAG_MACHINES:
             return MachineTags(self.api).add(**step.body)
+        if step.action == LIFTING.action:
+            pool = self.look()
+            lift_cordons(self.scope, ids_of(self.scope.pools.nodes_to_judge(pool)) if pool else ())
+            return {}
         if step.action == CREATE and not dig(step.body, "scaling_group.vswitch_ids"):
             step = self._with_clusters_vswitches(step)
         if step.action == CONFIGURE or NOTED in (step.body or ()):

@@ -29,6 +29,7 @@ from ..pool.markers import marker, with_marker
 from ..pool.model import Pool
 from ..pool.settings.common import MODIFY
 from ..scope import Scope
+from .cordons import lift_cordons, note_cordons
 from .model import ROLLING, Mark, set_size
 from .steps import MOST_REINSTALLS, closing, reinstallation, resizing, taking_out
 
@@ -65,6 +66,8 @@ class PoolConductor(Conductor):
         self._mark = replace(found, keep=own.keep) if found and "earlier" not in self._course else own
 
     def conduct(self) -> Job[None]:
+        if self._course["tag"]:
+            lift_cordons(self._scope, self._course["known"], due=self.roll.taking)
         try:
             yield from super().conduct()
         except Failure:
@@ -233,17 +236,23 @@ class PoolConductor(Conductor):
             step = taking_out(nodes, release=release)
             step = replace(step, after=tuple(without_waiting(check, self._released) for check in step.after))
         self.gate.evicting(members, batch)
+        note_cordons(self._scope, batch)
         self._batch, self.untouched = batch, self.untouched.difference(batch)
         serving = [each.id for each in members if not each.down and each.id not in batch]
         try:
             yield from self._carry_out(pool, step, serving)
         except Failure:
             self.untouched |= set(batch)
+            with suppress(Failure):
+                self.run.refresh()
+                if not self._pool().busy:
+                    lift_cordons(self._scope, batch)
             raise
         finally:
             self._batch = []
         if self.roll.returns:
             self.new |= set(batch)
+            lift_cordons(self._scope, batch)
         else:
             # The size follows a removal, but perhaps not for a machine that vanished on the way.
             lowered, now = self._expected - len(batch), set_size(self._pool())

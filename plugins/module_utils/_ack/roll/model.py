@@ -87,14 +87,17 @@ def resumed_by(pool: Pool, replacing: int) -> Mark | None:
 
 
 def to_roll(pool: Pool, nodes: Sequence[Values], comparison: Comparison, now: datetime) -> list[Values]:
-    """`nodes` are oldest first. Each gets its OutdatedNode as "outdated", and is "hopeless" if it will never serve."""
+    """`nodes` are oldest first. Each gets its OutdatedNode as "outdated", and is "hopeless" if it will never serve.
+
+    One that is down, and too old to be still starting, is "ailing".
+    """
     outdated = {node.instance_id: node for node in comparison.outdated}
     brought, judged = bool(Mark.read(pool)), []
     for node in reversed(nodes):
         brought &= node["instance_id"] not in outdated
-        stuck = brought and not node["ready"] and 0 < created_at(node) < now.timestamp() - START_SECONDS
-        hopeless = stuck or node["status"] == "failed" or not (node["status"] or pool.busy)
-        judged.append(node | {"outdated": outdated.get(node["instance_id"]), "hopeless": hopeless})
+        ailing = not node["ready"] and 0 < created_at(node) < now.timestamp() - START_SECONDS
+        hopeless = (brought and ailing) or node["status"] == "failed" or not (node["status"] or pool.busy)
+        judged.append(node | {"outdated": outdated.get(node["instance_id"]), "hopeless": hopeless, "ailing": ailing})
     return judged[::-1]
 
 

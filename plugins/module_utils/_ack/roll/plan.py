@@ -31,6 +31,7 @@ from ..pool.markers import marker, marking, with_marker
 from ..pool.model import Pool
 from ..pool.rules import MOST_TAGS
 from ..pool.size_plan import KEPT_BY_NODES, note_price, planned_size
+from .cordons import LIFTING
 from .model import GOING, PEAK, ROLLING, Mark, resumed_by, set_size
 from .steps import closing, reinstallation, resizing, taggings, taking_out
 
@@ -61,7 +62,7 @@ def without_surge(draft: Draft, wanted: PoolOptions, pool: Pool) -> tuple[PoolOp
     if limits and scaling.get("enable", True):
         wanted = wanted | {"auto_scaling": limits | scaling}
     policy = {} if "multi_az_policy" in wanted else mark.zone_policy(rolling=False)
-    draft.steps.append(marking("note that the new size ends the unfinished roll", pool, ROLLING, None, policy))
+    draft.steps += [LIFTING, marking("note that the new size ends the unfinished roll", pool, ROLLING, None, policy)]
     draft.update("roll", "unfinished", "ended")
     return wanted, with_marker(pool, ROLLING, None)
 
@@ -102,7 +103,8 @@ def plan_roll(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[Val
         "balances": _keep_zones(draft, wanted, pool, leaving, staying),
         "undoing": _undoes(staying, changes_template=bool(mark and draft.changes)),
     }
-    new = sorted(set(ids_of(staying)).difference(taken, left)) if mark else []
+    ailing = ids_of([node for node in staying if node.get("ailing")])
+    new = sorted(set(ids_of(staying)).difference(taken, left, ailing)) if mark else []
     draft.update("outdated_nodes", len(differing), len(left))
     _tag(draft, among(differing, set(ids_of(differing)).difference(ids_of(leaving))))
     if leaving or not returning or count < size:
@@ -173,7 +175,7 @@ def _tag(draft: Draft, differing: Sequence[Values]) -> None:
 def _members(nodes: Sequence[Values], count: int, unnamed: int, *, resumed: bool) -> list[Member]:
     """As they are once the pool has `count` nodes. Those that an interrupted roll has bought may still be starting."""
     members = [
-        replace(member, arriving=resumed and bool(member.down) and not node.get("outdated"))
+        replace(member, arriving=resumed and bool(member.down) and not (node.get("outdated") or node.get("ailing")))
         for node, member in zip(nodes, as_members(nodes), strict=True)
     ]
     members += [Member(f"unlisted node {number + 1}", "not joined", resumed) for number in range(unnamed)]
