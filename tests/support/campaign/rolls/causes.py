@@ -1,0 +1,120 @@
+"""Why a run without faults may be red. The message must name the cause, and the sandbox must show it.
+
+Each function gives None unless both are so. Otherwise it ends the cause, and gives the options that this takes.
+"""
+
+import re
+
+from .group import HARDWARE, SOFTWARE
+
+
+def sold_out(judge, message):
+    site, options = judge.site, judge.course.options
+    if re.search(r"sold out|in stock|is left in", message) and site.is_sold_out(options):
+        site.sell_out(options, sold_out=False)
+        return {}
+    return None
+
+
+def _shop(site):
+    """The workload, its number of Ready pods, and the images of the nodes that they are on."""
+    server = site.kubernetes()
+    pods = [pod for pod in server.pods.values() if "deletionTimestamp" not in pod["metadata"]]
+    return server.workloads["shop"], sum(pod["status"]["conditions"][0]["status"] == "True" for pod in pods)
+
+
+def disruption_budget(judge, message):
+    """It allows no eviction, or the only other node is the one that is drained."""
+    site, (shop, ready) = judge.site, _shop(judge.site)
+    tight = shop.min_available and (ready <= shop.min_available or len(site.ready()) == 1)
+    if re.search(r"budget.* (default/)?shop", message) and tight:
+        site.stage({"replicas": shop.replicas})
+        return {}
+    return None
+
+
+def broken_workload(judge, message):
+    shop, ready = _shop(judge.site)
+    if re.search(r"have not come back.*shop", message) and shop.fails_on_image and ready < shop.replicas:
+        judge.site.stage({"replicas": shop.replicas})
+        return {}
+    return None
+
+
+def node_down(judge, message):
+    site = judge.site
+    named = [machine for machine in site.members() - site.ready() if machine in message]
+    if not (named and re.search(r"must stay in service|nodes? (is|are) Ready|, which is ", message)):
+        return None
+    for machine in named:
+        site.set_health(machine, up=True)
+    return {}
+
+
+def shrink_needs_force(judge, message):
+    course = judge.course
+    if "force: true" in message and not course.options["force"] and len(judge.site.members()) > course.least:
+        return {"force": True}
+    return None
+
+
+def subscription_needs_force(judge, message):
+    named = [machine for machine in judge.site.members() if machine in message]
+    paid_twice = judge.site.kind == "subscription" and named and "You would pay for" in message
+    return {"force": True} if paid_twice and not judge.course.options["force"] else None
+
+
+def needs_max_surge(judge, message):
+    options = judge.course.options
+    named = [name for names in judge.outdated().values() for name in names & HARDWARE if name in message]
+    if named and "rollout.max_surge" in message and not judge.site.pace(options, judge.course.most).surge:
+        return {"rollout": {"max_surge": 1, "max_unavailable": 1}}
+    return None
+
+
+def needs_max_unavailable(judge, message):
+    options = judge.course.options
+    own = [
+        machine
+        for machine, names in judge.outdated().items()
+        if names & SOFTWARE and machine in options.get("instance_ids", ())
+    ]
+    if own and "set rollout.max_unavailable" in message and not judge.site.pace(options, judge.course.most).unavailable:
+        return {"rollout": options["rollout"] | {"max_unavailable": 1}}
+    return None
+
+
+def stray_machine(judge, message):
+    """Someone took it out of the cluster, and it bears the group's name still."""
+    strays = [machine for machine, task in judge.removed_by.items() if not task and machine in message]
+    if strays and "bear its name" in message and not judge.site.released().intersection(strays):
+        return {"ignore_instance_ids": [*judge.course.options.get("ignore_instance_ids", ()), *strays]}
+    return None
+
+
+def subscription_cannot_shrink(judge, message):
+    site, course = judge.site, judge.course
+    if "leave only when named" in message and site.kind == "subscription" and len(site.members()) > course.least:
+        return {"desired_size": len(site.members())}
+    return None
+
+
+def order_not_filled(judge, message):
+    """Only the user can tell an order that was refused from one that is late."""
+    named = [order for order in judge.site.short_orders() if order in message] if "forget_order" in message else []
+    return {"forget_order": named[0]} if named else None
+
+
+CAUSES = (
+    order_not_filled,
+    subscription_cannot_shrink,
+    stray_machine,
+    sold_out,
+    disruption_budget,
+    broken_workload,
+    node_down,
+    shrink_needs_force,
+    subscription_needs_force,
+    needs_max_surge,
+    needs_max_unavailable,
+)
