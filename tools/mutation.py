@@ -26,7 +26,7 @@ LEAST_KILLED = 0.9
 # Each has patterns of modules, with a pattern of their functions.
 SETS = {
     "guards": {
-        **dict.fromkeys(("_core.engine.review.gate", "_core.engine.fates", "_nodes.rollout", "_nodes.health"), "*"),
+        **dict.fromkeys(("_core.engine.review.gate", "_core.engine.fates", "_nodes.roll*", "_nodes.health"), "*"),
         "_[ak]*driver*": "check_*",
     },
     "planners": dict.fromkeys(("_[ak]*plan", "_[ak]*.rules", "_kce.group.moves", "_core.engine.draft"), "*"),

@@ -5,7 +5,8 @@ import pytest
 from support.collection import internal
 from support.rig import VirtualClock
 
-rollout, plan = internal("_nodes.rollout"), internal("_core.engine.plan")
+Roll, Move = internal("_nodes.roll").Roll, internal("_nodes.roll").Move
+plan = internal("_core.engine.plan")
 Member, Budget = internal("_nodes.health").Member, internal("_nodes.fields").Budget
 Driver, Work = internal("_core.engine.driver").Driver, internal("_core.engine.driver").Work
 Failure = internal("_core.errors").Failure
@@ -39,9 +40,7 @@ class Machines(Driver):
         return internal("_nodes.conductor").Conductor(self.run, step, lanes, gate, self.look).conduct()
 
     def reinstall(self, max_unavailable):
-        roll = rollout.Roll.of(
-            GROUP, self.look(), self.seconds, len(self.seconds), Budget(0, max_unavailable), returns=True
-        )
+        roll = Roll.of(GROUP, self.look(), self.seconds, len(self.seconds), Budget(0, max_unavailable), returns=True)
         back = {name: (plan.Check("back", {"name": name}, wait=True),) for name in self.seconds}
         step = roll.step({name: [plan.Step("Reinstall", "reinstall it", name, after=back[name])] for name in back})
         internal("_core.engine.executor").execute(self.run, [[Work(plan.Plan(GROUP, "update", steps=(step,)), self)]])
@@ -81,6 +80,6 @@ def test_the_progress_of_other_lanes_does_not_extend_a_timeout():
 )
 def test_an_old_node_goes_for_each_new_one_in_service(others, leaving, grow, take):
     old = [Member(name) for name in "abc"]
-    roll = rollout.Roll.of(GROUP, old, "abc", 3, Budget(2, 0))
+    roll = Roll.of(GROUP, old, "abc", 3, Budget(2, 0))
     assert roll.buying == 3
-    assert roll.next_move([*old, *others], set("abc") - set(leaving), leaving) == rollout.Move(grow, take)
+    assert roll.next_move([*old, *others], set("abc") - set(leaving), leaving) == Move(grow, take)

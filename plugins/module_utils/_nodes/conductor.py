@@ -14,7 +14,7 @@ from .._core.words import n_nodes
 from .gate import Gate
 from .health import GATE_TIMEOUT, Member, shortfall
 from .progress import Progress
-from .rollout import Move, Roll, purchase
+from .roll import Move, Roll
 
 # A new node that takes this much longer than the slowest before it is probably broken, so the roll waits for it.
 OVERDUE_FACTOR, OVERDUE_SECONDS = 3, 60
@@ -22,7 +22,7 @@ RECENT_NODES = 20
 
 
 class Conductor:
-    """Runs each machine's lane and each purchase side by side. A cloud that cannot do that overrides `start`."""
+    """Runs each machine's lane side by side. A cloud that buys, or takes one call at a time, overrides `start`."""
 
     def __init__(self, run: Run, step: Step, lanes: Lanes, gate: Gate, look: Callable[[], Sequence[Member]]) -> None:
         self.run, self.step, self.lanes, self.gate, self.look = run, step, lanes, gate, look
@@ -98,7 +98,8 @@ class Conductor:
         members = self.gate.judged(members, self.new)
         move = self.roll.next_move(members, self.queue, leaving)
         awaited = [late] if late else self.gate.awaited(leaving) if move.take else []
-        self.start(Move(0 if late else min(move.grow, self.allowance()), [] if awaited else move.take), members)
+        grow = 0 if late else min(move.grow, self.roll.buying - self.bought)
+        self.start(Move(grow, [] if awaited else move.take), members)
         arriving = [f"{member}, which is {member.down}" for member in members if member.down and member.arriving]
         waits = [*awaited, *arriving]
         stalled = bool(self.queue or move.grow) and not (waits or self.running)
@@ -142,23 +143,16 @@ class Conductor:
         return True
 
     def members(self) -> list[Member]:
-        """With one for each purchase that does not show yet."""
         members = list(self.look())
         self.new |= {member.id for member in members} - self._old
-        unseen = self.bought - len(self.new - self._old)
-        ordered = [name for name in self.running if name not in self.roll.taking][: max(0, unseen)]
-        return members + [Member(name, "ordered", arriving=True) for name in ordered]
+        return members
 
     def leaving(self) -> list[str]:
-        return [name for name in self.running if name in self.roll.taking]
-
-    def allowance(self) -> int:
-        return self.roll.buying - self.bought
+        return list(self.running)
 
     def start(self, move: Move, members: Sequence[Member]) -> None:
         if move.take:
             self.gate.evicting(members, move.take)
-        for name in (*move.take, *map(purchase, range(self.bought, self.bought + move.grow))):
+        for name in move.take:
             self.running[name] = self.lanes.start(self.step.lanes[name])
         self.untouched -= set(move.take)
-        self.bought += move.grow

@@ -16,7 +16,7 @@ from ..._nodes.conductor import Conductor
 from ..._nodes.gate import Gate
 from ..._nodes.health import Member
 from ..._nodes.outdated import OutdatedNode
-from ..._nodes.rollout import Move
+from ..._nodes.roll import Move
 from ..client import kubernetes
 from ..node.edits import EDITED, Edit
 from ..node.members import members

@@ -10,7 +10,7 @@ from ..._core.documents import as_int, dig, merged
 from ..._core.errors import Refused
 from ..._core.schema.fields import Values, encode
 from ..._nodes.outdated import Comparison
-from ..._nodes.rollout import Roll
+from ..._nodes.roll import Roll
 from ..node.model import created_at
 from ..pool.fields import POOL_FIELDS
 from ..pool.markers import marker

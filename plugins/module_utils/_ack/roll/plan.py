@@ -19,7 +19,7 @@ from ..._core.words import listed, n_nodes
 from ..._nodes.fields import Budget, budget_of
 from ..._nodes.health import Member
 from ..._nodes.outdated import Comparison
-from ..._nodes.rollout import Roll, first_of
+from ..._nodes.roll import Roll, first_of
 from ..checks import released
 from ..node.edits import EDITED, edit_of
 from ..node.model import among, as_members, attached, bought, ids_of, is_subscribed, label_of, releasable

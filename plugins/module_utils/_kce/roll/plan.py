@@ -11,7 +11,7 @@ from ..._core.engine.plan import Check, Plan, Step, Target, ValueChange
 from ..._core.schema.fields import Options
 from ..._kube.steps import NODES
 from ..._nodes.outdated import OutdatedNode
-from ..._nodes.rollout import Roll
+from ..._nodes.roll import Roll
 from ..care.model import SECURE
 from ..care.plan import care_step
 from ..group.drift import SECURITY_GROUP

@@ -15,7 +15,7 @@ from ..._nodes.fields import budget_of
 from ..._nodes.gate import Gate
 from ..._nodes.health import Member
 from ..._nodes.outdated import Comparison, OutdatedNode
-from ..._nodes.rollout import Roll
+from ..._nodes.roll import Roll
 from ..care.driver import NodeCareDriver
 from ..care.plan import care_of
 from ..group.drift import IN_KUBERNETES, compare_members, in_one_line, other_software
