@@ -101,6 +101,7 @@ def test_nodes_need_only_join_until_the_cluster_has_its_own_network_plugin(cloud
     result = cloud.converge("ack_node_pool", POOL, desired_size=2)
     assert ("no network plug-in yet" in result["plan"]["text"], result.warned) == (True, "")
     assert cloud.ok("ack_doctor")["healthy"]
+    cloud.refused("ack_node_pool", POOL, system_disk_size=200, roll_nodes=True, saying="so install it first")
     cloud.tamper(cluster="prod", node_pool="general", not_ready=0)
     cloud.inject("node_not_ready")
     cloud.failed("ack_node_pool", POOL, QUICK, desired_size=3, saying="NotReady")

@@ -219,6 +219,8 @@ class PoolSet:
             plan = with_comparison(plan, wanted, self.comparisons[pool.id], pool.node_count)
         judged = present and scope.id and (plan.nodes_added or (pool and not pool.looks_ready))
         if judged and scope.awaits_network_plugin():
+            if any(step.lanes for step in plan.steps):
+                raise Refused(f"{plan.target}: {NO_PLUGIN} A roll waits for Ready nodes, so install it first.")
             plan = replace(plan, notes=(*plan.notes, NO_PLUGIN))
         if plan.action == "delete" and self.purge and wanted not in self.wanted and not self._any_present():
             plan = replace(plan, force_only=True, cause="purge with an empty list deletes all pools of the cluster.")
