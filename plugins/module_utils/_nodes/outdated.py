@@ -55,7 +55,8 @@ class Comparison:
     def notes(self, advice: str = HOW_TO_ROLL) -> list[str]:
         """The plan's one line, if there is anything to say."""
         sentences = [_outdated(self.view()["outdated_nodes"]), advice] if self.outdated else []
-        line = " ".join(filter(None, [*sentences, _unknown(self.unknown)]))
+        sentences += [f"Unknown on running nodes: {with_reasons(self.unknown)}."] if self.unknown else []
+        line = " ".join(filter(None, sentences))
         return [line] if line else []
 
 
@@ -71,9 +72,8 @@ def _outdated(nodes: Sequence[Values]) -> str:
     return f"{n_nodes(len(nodes), 'is', 'are')} outdated in {', '.join(options)}: {names}."
 
 
-def _unknown(unknown: Mapping[str, str]) -> str:
+def with_reasons(unknown: Mapping[str, str]) -> str:
     by_reason: dict[str, list[str]] = {}
     for option, reason in unknown.items():
         by_reason.setdefault(reason, []).append(option)
-    parts = [f"{', '.join(options)} ({reason})" for reason, options in by_reason.items()]
-    return f"Unknown on running nodes: {'; '.join(parts)}." if parts else ""
+    return "; ".join(f"{', '.join(options)} ({reason})" for reason, options in by_reason.items())

@@ -53,7 +53,7 @@ class Roll:
             members = [*(each for each in members if each.id not in move.take), *map(Member, coming)]
             queue, bought = [each for each in queue if each not in move.take], bought + move.grow
         if queue:
-            raise too_many_down(subject, members, queue[:1] if returns else queue, size, roll._pace(1))
+            raise too_many_down(subject, members, queue[:1], size, roll._pace(1))
         return replace(roll, buying=bought)
 
     def next_move(self, members: Sequence[Member], queue: Collection[str], leaving: Collection[str] = ()) -> Move:

@@ -253,6 +253,23 @@ def test_an_attached_machine_is_left_alone(rig):
     assert (ids(rig)[0], types_of(rig)) == ("i-own", {OLD: 1, NEW: 1})
 
 
+def test_the_budget_that_a_refusal_advises_is_the_least_that_works(rig):
+    declared = without(pool_of(rig, 2), "desired_size") | BIGGER | ROLL
+    rig.changed("ack_nodes", cluster="prod", node_pool="general", instance_ids=["i-own"], reinstall=True)
+    rig.tamper(node="i-own", fields={"node_status": "NotReady"})
+    rig.refused("ack_node_pool", declared, saying="set rollout.max_unavailable to 1")
+    rig.changed("ack_node_pool", declared, rollout={"max_unavailable": 1})
+
+
+def test_a_key_that_may_not_read_ecs_rolls_a_type_and_hears_once_of_each_unconfirmed_release(rig):
+    declared, old = pool_of(rig, 2), ids(rig)
+    for action in ("DescribeInstances", "DescribeDisks", "DescribeScalingInstances", "DescribeClusterUserKubeconfig"):
+        rig.inject("denied", action, count=0)
+    warned = rig.changed("ack_node_pool", declared, BIGGER, ROLL).warned
+    assert (types_of(rig), [warned.count(machine) for machine in old]) == ({NEW: 2}, [1, 1])
+    assert "system_disk_size (ecs:DescribeDisks is denied)" in warned
+
+
 def test_a_tag_reaches_the_machines_in_place(rig):
     declared, old = pool_of(rig, 2), ids(rig)
     result = rig.converge("ack_node_pool", declared, ROLL, tags={"team": "web"})

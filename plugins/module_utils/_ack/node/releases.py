@@ -33,9 +33,10 @@ def still_billing(scope: Scope, instance_ids: Sequence[str]) -> list[str] | None
         return list(scope.lookups().instances(instance_ids))
     except NotChecked as reason:
         unconfirmed = scope.run.result.setdefault("unconfirmed_instance_ids", [])
-        unconfirmed += [each for each in instance_ids if each not in unconfirmed]
-        if reason.asked:
-            scope.run.warn(f"The release of {listed(instance_ids)} is not confirmed: {reason}. Check the ECS console.")
+        further = [each for each in instance_ids if each not in unconfirmed]
+        unconfirmed += further
+        if further and reason.asked:
+            scope.run.warn(f"The release of {listed(further)} is not confirmed: {reason}. Check the ECS console.")
         return None
 
 

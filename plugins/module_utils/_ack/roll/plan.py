@@ -18,7 +18,7 @@ from ..._core.schema.fields import Options, Values
 from ..._core.words import listed, n_nodes
 from ..._nodes.fields import Budget, budget_of
 from ..._nodes.health import Member
-from ..._nodes.outdated import Comparison
+from ..._nodes.outdated import Comparison, with_reasons
 from ..._nodes.roll import Roll, first_of
 from ..checks import released
 from ..node.edits import EDITED, edit_of
@@ -137,8 +137,8 @@ def with_comparison(plan: Plan, wanted: PoolOptions, comparison: Comparison, cou
         )
     seen = {*SHOWN_BY_NODES, "labels", *(option for node in comparison.outdated for option in node.differs)}
     kept = [name for name in changed if name in unknown or name not in seen] if plan.nodes_removed < count else []
-    spared = list(dict.fromkeys([*kept, *unread]))
-    warnings = [f"no node is rolled for {listed(spared)}, as nothing shows which have it."] if spared else []
+    spared = {name: unknown.get(name, "nothing shows which nodes have it") for name in (*kept, *unread)}
+    warnings = [f"no node is rolled for {with_reasons(spared)}."] if spared else []
     return replace(
         plan,
         notes=(*plan.notes, *comparison.notes("")),
