@@ -8,7 +8,7 @@ from support.samples import CLUSTER, MACHINES
 
 Findings = internal("_core.engine.appraisal").Findings
 model = internal("_ack.preflight.model")
-NotChecked = internal("_ack.client.lookups").NotChecked
+NotChecked = internal("_core.errors").NotChecked
 G7, C7, ZONE_A, ZONE_B = "ecs.g7.xlarge", "ecs.c7.2xlarge", "cn-hangzhou-a", "cn-hangzhou-b"
 NODES = MACHINES | {"key_pair": "opps", "security_group_ids": ["sg-1"]}
 
