@@ -61,3 +61,11 @@ def test_an_old_node_that_is_down_is_not_waited_for_as_a_new_one(rig):
     rig.tamper(cluster="prod", node_pool="general", not_ready=1)
     rig.run("ack_node_pool", declared, wait_timeout=600)
     assert types_of(rig) == {MACHINES["instance_types"][0]: 3}
+
+
+def test_a_rollback_that_shrinks_the_pool_is_not_stopped_by_the_node_that_failed(rig):
+    declared = pool_of(rig, 2) | ROLL
+    rig.inject("node_failed")
+    rig.failed("ack_node_pool", declared, BIGGER, desired_size=3, saying="failed to join")
+    rig.converge("ack_node_pool", declared, force=True)
+    assert [node["state"] for node in rig.pool().nodes] == ["running"] * 2

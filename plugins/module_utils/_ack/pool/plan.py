@@ -167,7 +167,9 @@ def _plan_settings_and_size(
     if values:
         step = _modification(draft, first, pool, values, nodes)
         landed = (in_state("scaling"),) if restated and not shrinks else step.landed
-        draft.steps.append(replace(step, landed=landed if shows else ()))
+        # A failed node makes the pool look short, and the shrink takes that one first.
+        after = tuple(check for check in step.after if not (shrinks and check.name == "size"))
+        draft.steps.append(replace(step, landed=landed if shows else (), after=after))
     if shrinks:
         plan_shrink(draft, wanted, pool, nodes)
 
