@@ -7,6 +7,7 @@ state folder, notes are bookkeeping, and writing one does not make a task change
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from ..._core.documents import batched
 from ..._core.engine.jobs import Job, look_for
@@ -81,7 +82,11 @@ class Notes:
         """For notes that the task does not depend on."""
         try:
             for entry in sorted(set(entries) - self.read(kind)) if self.usable else ():
-                self._create(kind, entry)
+                try:
+                    self._create(kind, entry)
+                except NoAnswer:
+                    with suppress(CloudError):  # tagv2 may reject a repeat
+                        self._create(kind, entry)
         except Failure as failure:
             self.run.warn(f"Could not write a note for other controllers. Allow {RIGHTS}. {failure}")
 

@@ -115,7 +115,7 @@ class Rolling:
             [machine for machine in chosen if machine not in moves.lost]
             for chosen in (self.choice.reinstall, self.choice.regroup, self.choice.later)
         )
-        new = self._brought_earlier(staying).difference(outdated)
+        new = self._begun | self._brought_earlier(staying).difference(outdated)
         driver = RollDriver(group, recovery.journal, self._surge, self._gate(held, outdated), new)
         if taking or (new and not self._swapped):
             self.work = self._reinstalls(driver, taking, outdated, moves)
@@ -153,7 +153,7 @@ class Rolling:
         newest_first = sorted(staying, key=lambda node: node.age_rank, reverse=True)
         surged = newest_first[: self._means.budget.max_surge] if str(self._size) in self._surges() else []
         rolled = self.recovery.journal.rolled(node.instance_id for node in staying)
-        return self._begun | rolled | {node.instance_id for node in surged if node.instance_id}
+        return rolled | {node.instance_id for node in surged if node.instance_id}
 
     def _reinstalls(
         self, driver: RollDriver, taking: list[str], outdated: dict[str, OutdatedNode], moves: Moves
