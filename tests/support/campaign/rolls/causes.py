@@ -53,7 +53,8 @@ def node_down(judge, message):
 
 def shrink_needs_force(judge, message):
     course = judge.course
-    if "force: true" in message and not course.options["force"] and len(judge.site.members()) > course.least:
+    too_many = len(judge.site.members()) > judge.site.size_for(course.options, course.least)
+    if "Set force: true" in message and too_many and not course.options["force"]:
         return {"force": True}
     return None
 
@@ -105,7 +106,24 @@ def order_not_filled(judge, message):
     return {"forget_order": named[0]} if named else None
 
 
+def failed_node(judge, message):
+    named = [machine for machine in judge.site.failed() if machine in message]
+    return {"replace": named, "force": True} if named and "List it in replace" in message else None
+
+
+def not_released(judge, message):
+    kept = [machine for machine in judge.site.rig.ack.retained if machine in message]
+    if not (kept and "has not released" in message):
+        return None
+    for machine in kept:
+        judge.site.rig.ack.retained.remove(machine)
+        judge.site.rig.ack.released.append(machine)
+    return {}
+
+
 CAUSES = (
+    failed_node,
+    not_released,
     order_not_filled,
     subscription_cannot_shrink,
     stray_machine,

@@ -67,6 +67,9 @@ class Group:
     def size_for(self, options, _had):
         return options.get("count") or len(options["instance_ids"])
 
+    def limits_differ(self, _earlier, _options):
+        return False
+
     def pace(self, options, size):
         return Pace.of(options, size, usual_surge=0)
 

@@ -47,6 +47,8 @@ class Judge:
         site, count = self.site, len(self._members)
         before = self.course if self._courses else Course({}, count, count, count, set())
         least, most = (site.size_for(options, had) for had in (min(before.least, count), before.most))
+        if site.limits_differ(before.options, options):
+            most = site.size_for(options, max(most, count))
         good = {machine for machine in self._members if not site.needs_successor(machine, options, most)}
         self._courses.append(Course(options, least, most, max(most, before.largest), good))
 
@@ -121,7 +123,9 @@ class Judge:
         for machine in self._members - members:
             self.removed_by[machine] = task
             broken = machine not in self._ready and machine not in self._taken
-            course.excused += machine in course.good and (not task or broken or task in self._ordinary)
+            course.excused += machine in course.good and (
+                not task or broken or task in self._ordinary or task not in course.runs
+            )
 
     def _judge_purchase(self, course, machines, held):
         course.good |= machines

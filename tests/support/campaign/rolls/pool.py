@@ -75,6 +75,10 @@ class Pool:
             return min(max(had, scaling["min_instances"]), scaling["max_instances"])
         return options.get("desired_size", had)
 
+    def limits_differ(self, earlier, options):
+        """New limits end a roll, and its extra nodes are then the autoscaler's."""
+        return earlier.get("auto_scaling") != options.get("auto_scaling")
+
     def pace(self, options, size):
         """Subscriptions that are given no pace are reinstalled one at a time."""
         pace = Pace.of(options, size, usual_surge=1)
