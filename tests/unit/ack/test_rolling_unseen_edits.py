@@ -90,6 +90,18 @@ def test_a_second_edit_outdates_the_canary_too(prod):
     assert not set(before) & set(ids(prod))
 
 
+def test_a_node_that_comes_between_the_plan_and_the_edit_is_replaced_too(prod):
+    declared, watch, before = without(pool_of(prod, 1, **OLD), "desired_size"), Watch(prod), []
+
+    def scale():
+        prod.tamper(cluster="prod", node_pool="general", nodes=2)
+        before.extend(ids(prod))
+
+    watch.once(lambda: any(call.action == "DescribePrice" for call in prod.clouds.calls), scale)
+    prod.changed("ack_node_pool", declared, NEW, ROLL)
+    assert (len(before), sorted(prod.ack.released)) == (2, sorted(before))
+
+
 def test_an_attached_machine_stays(prod):
     declared = without(pool_of(prod, 1, **OLD), "desired_size")
     prod.changed("ack_nodes", cluster="prod", node_pool="general", instance_ids=["i-own"], reinstall=True)
