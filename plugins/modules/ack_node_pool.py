@@ -898,7 +898,7 @@ unknown_on_nodes:
   type: dict
   sample: {user_data: only the machine knows}
 existing_nodes_keep:
-  description: Changed options that only new nodes get. With O(roll_nodes), those that no node shows.
+  description: Changed options that only new nodes get. With O(roll_nodes), those for which no node is rolled.
   returned: success
   type: list
   elements: str
