@@ -17,6 +17,7 @@ from ..._core.errors import Refused
 from ..._core.schema.compare import unapplied
 from ..._core.schema.fields import Values
 from ..._core.words import listed, n_nodes
+from ..._nodes.fields import budget_of
 from ..._nodes.rollout import Pace, Rollout, in_order
 from ..checks import has_settings, released
 from ..node.model import among, as_members, attached, bought, ids_of, is_subscribed, releasable
@@ -63,6 +64,9 @@ def plan_shrink(draft: Draft, wanted: PoolOptions, pool: Pool, nodes: Sequence[V
         draft.notes.append("the zones of its nodes cannot be read, so the newest nodes go.")
     at_a_time = dig(wanted, "rolling_policy.max_parallelism") or 1
     pace = Pace("leaves", at_a_time, at_a_time, "rolling_policy.max_parallelism")
+    rolls = any(node.get("outdated") for node in nodes)
+    if rolls and (allowed := budget_of(wanted, size, default_surge=1).max_unavailable) < at_a_time:
+        pace = replace(pace, max_unavailable=allowed, option="rollout.max_unavailable")
     steps = removals(Rollout(pool.target, members, chosen, pace), nodes, release=True)
     steps = [replace(step, after=tuple(map(without_waiting, step.after))) for step in steps]
     after: tuple[Check, ...] = released(chosen)

@@ -1,8 +1,9 @@
-"""What an unfinished roll of an ACK pool has left does not outlast the next run."""
+"""Rolls of an ACK pool that meet a failed drain, a node that is down, or a change of size."""
 
 import pytest
 
-from support.rolls import BIGGER, NEW_IMAGE, ROLL, pool_of, types_of
+from support.races import after_planning
+from support.rolls import BIGGER, NEW_IMAGE, ROLL, Watch, pool_of, types_of
 from support.samples import CLUSTER, MACHINES
 
 
@@ -69,3 +70,10 @@ def test_a_rollback_that_shrinks_the_pool_is_not_stopped_by_the_node_that_failed
     rig.failed("ack_node_pool", declared, BIGGER, desired_size=3, saying="failed to join")
     rig.converge("ack_node_pool", declared, force=True)
     assert [node["state"] for node in rig.pool().nodes] == ["running"] * 2
+
+
+def test_a_shrink_in_the_same_edit_keeps_to_the_rolls_budget(rig):
+    declared, watch = pool_of(rig, 4) | BIGGER | ROLL, Watch(rig)
+    with after_planning(lambda: rig.tamper(cluster="prod", node_pool="general", not_ready=1)):
+        rig.failed("ack_node_pool", declared, desired_size=3, force=True, saying="3 must stay in service")
+    assert watch.fewest_ready == 3
