@@ -44,7 +44,7 @@ def broken_workload(judge, message):
 def node_down(judge, message):
     site = judge.site
     named = [machine for machine in site.members() - site.ready() if machine in message]
-    if not (named and re.search(r"must stay in service|nodes? (is|are) Ready|, which is ", message)):
+    if not (named and re.search(r"must stay in service|nodes? (is|are) Ready|, which is | is Error", message)):
         return None
     for machine in named:
         site.set_health(machine, up=True)
@@ -53,7 +53,7 @@ def node_down(judge, message):
 
 def shrink_needs_force(judge, message):
     course = judge.course
-    too_many = len(judge.site.members()) > judge.site.size_for(course.options, course.least)
+    too_many = len(judge.site.members()) > course.least
     if "Set force: true" in message and too_many and not course.options["force"]:
         return {"force": True}
     return None
@@ -112,12 +112,12 @@ def failed_node(judge, message):
 
 
 def not_released(judge, message):
-    kept = [machine for machine in judge.site.rig.ack.retained if machine in message]
-    if not (kept and "has not released" in message):
+    site = judge.site
+    billing = [machine for machine in site.bought() - site.released() - site.ready() if machine in message]
+    if not (billing and "has not released" in message):
         return None
-    for machine in kept:
-        judge.site.rig.ack.retained.remove(machine)
-        judge.site.rig.ack.released.append(machine)
+    for machine in billing:
+        site.release(machine)
     return {}
 
 

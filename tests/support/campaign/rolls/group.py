@@ -60,9 +60,8 @@ class Group:
         return edited
 
     def consent(self, dice):
-        return {"force": dice.random() < 0.6} | (
-            {} if self.kind == "own" else {"delete_instances": dice.random() < 0.8}
-        )
+        force = {"force": dice.random() < 0.6}
+        return force if self.kind == "own" else force | {"delete_instances": dice.random() < 0.8}
 
     def size_for(self, options, _had):
         return options.get("count") or len(options["instance_ids"])
@@ -117,6 +116,9 @@ class Group:
 
     def released(self):
         return set(self._kingsoft.given_back)
+
+    def release(self, machine):
+        self._kingsoft.release_host(self._kingsoft.hosts[machine])
 
     def is_kept_by(self, options):
         return not options.get("delete_instances") or self.kind == "adopted"

@@ -16,7 +16,7 @@ class Course:
     most: int
     largest: int  # the same, or the size that it began with
     good: set  # the machines that it has had, and that need no successor or that we bought
-    excused: int = 0  # how many of those were broken, or were taken away by others
+    excused: int = 0  # how many of those were broken, or were not taken away by its own roll
     runs: list = field(default_factory=list)
 
 
@@ -31,7 +31,7 @@ class Judge:
         self._unseen = {}  # when each node went down that no listing has shown yet
         self._down = {}  # since when
         self._ordinary = []  # the runs without roll_nodes. With force they may shrink the surge away
-        self.rolls = True  # whether the present run has roll_nodes
+        self._rolls = True  # whether the present run has roll_nodes
         self._taken = set()  # by us, while they were Ready
         self.removed_by, self._told, self._killed = {}, "", []
         world, clouds = site.rig.clouds.world, site.rig.clouds
@@ -50,7 +50,12 @@ class Judge:
         if site.limits_differ(before.options, options):
             most = site.size_for(options, max(most, count))
         good = {machine for machine in self._members if not site.needs_successor(machine, options, most)}
+        good -= set(options.get("replace", ()))
         self._courses.append(Course(options, least, most, max(most, before.largest), good))
+
+    def begin_run(self, *, rolls):
+        """A size that is declared counts again, whatever others have made of it."""
+        self._rolls, self.course.least = rolls, self.site.size_for(self.course.options, self.course.least)
 
     def scaled(self, change):
         self.course.least += min(0, change)
@@ -65,7 +70,7 @@ class Judge:
         task = self._losses.task
         if task not in self.course.runs:
             self.course.runs.append(task)
-            self._ordinary += [] if self.rolls else [task]
+            self._ordinary += [] if self._rolls else [task]
         if call.is_write:
             self.history.append(
                 f"{self.site.rig.clock.time:.0f} {call.action} {call.status} {call.query or ''} {call.body}"[:330]
@@ -91,9 +96,8 @@ class Judge:
             self._object(f"pods were lost undrained: {kubernetes.undrained[self._undrained :]}")
         self._count_machines(task, members)
         if task and bought - self._bought:
-            self._judge_purchase(
-                course, bought - self._bought, len(members | (bought - self._joined - site.released()))
-            )
+            on_order = bought - self._joined - site.released()
+            self._judge_purchase(course, bought - self._bought, held=len(members | on_order))
         self._members, self._ready, self._serving, self._bought = members, ready, serving, bought
         self._undrained = len(kubernetes.undrained)
 
@@ -123,13 +127,13 @@ class Judge:
         for machine in self._members - members:
             self.removed_by[machine] = task
             broken = machine not in self._ready and machine not in self._taken
-            course.excused += machine in course.good and (
-                not task or broken or task in self._ordinary or task not in course.runs
-            )
+            by_this_roll = task in course.runs and task not in self._ordinary
+            course.excused += machine in course.good and (broken or not by_this_roll)
 
     def _judge_purchase(self, course, machines, held):
         course.good |= machines
-        if held > (most := course.largest + self.site.pace(course.options, course.largest).surge):
+        surge = self.site.pace(course.options, course.largest).surge + len(course.options.get("replace", ()))
+        if held > (most := course.largest + surge):
             self._object(f"more machines than size and max_surge allow: {held}, of at most {most}")
         now = self.site.rig.clock.time
         broken = {machine for machine, since in self._down.items() if now - since > COMING_UP} | self.site.failed()
@@ -148,10 +152,10 @@ class Judge:
             self._killed += self.course.runs[-1:]
             return
         self._told += str([result.get(name) for name in NAMING_WHAT_BILLS])
-        if self.rolls and not result.get("failed") and "max_nodes" not in self.course.options.get("rollout", {}):
+        if self._rolls and not result.get("failed") and "max_nodes" not in self.course.options.get("rollout", {}):
             assert not self.outdated(), f"green with outdated nodes: {self.outdated()}"
 
-    def judge_billing(self):
+    def _judge_billing(self):
         """A killed run reports nothing, so it may leave what the declaration says to keep."""
         site, unreported = self.site, []
         for machine in (self._bought | self._joined) - self._members - site.released():
@@ -169,4 +173,4 @@ class Judge:
         assert least <= len(self._members) <= most, f"it ended with {len(self._members)} nodes, for {least} to {most}"
         assert not site.withdrawn(site.kubernetes()), "a node was left cordoned"
         assert not site.leftovers(course.options), f"the roll left {site.leftovers(course.options)}"
-        self.judge_billing()
+        self._judge_billing()

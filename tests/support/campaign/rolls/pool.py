@@ -134,6 +134,12 @@ class Pool:
     def released(self):
         return set(self.rig.ack.released)
 
+    def release(self, machine):
+        ack = self.rig.ack
+        ack.retained[:] = [each for each in ack.retained if each != machine]
+        self.pool.nodes[:] = [node for node in self.pool.nodes if node["instance_id"] != machine]
+        ack.released.append(machine)
+
     def is_kept_by(self, options):
         return self.kind == "subscription"
 

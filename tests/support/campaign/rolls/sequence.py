@@ -98,7 +98,7 @@ class Rolls:
                 rig.clouds.world.later(0.01, lambda: self._meddle(meddlers_dice))
 
         faults, rig.clouds.observe = list(rig.clouds.world.faults), hear_and_meddle
-        self.judge.rolls = more.get("roll_nodes", True)
+        self.judge.begin_run(rolls=more.get("roll_nodes", True))
         site.standing_faults()
         rig.move_to_another_controller()
         self.log.append(f"RUN {more}, killed after {after}")
