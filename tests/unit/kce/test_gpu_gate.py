@@ -53,6 +53,14 @@ def test_a_member_that_lacked_a_gpu_before_stops_no_growth(cloud, train):
     cloud.changed(GROUP, train, count=3)
 
 
+def test_a_shrink_parks_the_member_that_lacks_a_gpu(cloud, train):
+    cloud.changed(GROUP, train, count=3)
+    oldest = machines(cloud)[0]
+    cloud.tamper(epc_host=oldest, machine_faults=["gpu_missing"])
+    assert cloud.converge(GROUP, train, force=True)["parked_instance_ids"] == [oldest]
+    assert oldest not in machines(cloud)
+
+
 def test_a_swap_keeps_the_old_node_until_its_successor_has_all_gpus(cloud, train):
     old = machines(cloud)[0]
     break_new_machines(cloud)

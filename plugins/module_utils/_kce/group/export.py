@@ -98,6 +98,8 @@ def exported_group(
         lacking.append("only its first taint is exported. More need a kubeconfig.")
     if "ssh_key_id" not in options:
         lacking.append("Kingsoft shows no common SSH key, and never a password. Add one before it grows or rolls.")
+    if options.get("charge_type") == "monthly" and "purchase_time" not in options:
+        lacking.append("Kingsoft shows no purchase_time. Add one before it buys.")
     slots = (mark_and_slot(each.machine.get("name")) for each in members)
     lacking += _choose_way_of_buying(options, any(slot and slot[0] == group_mark(cluster_id, name) for slot in slots))
     gaps += [f"group {name}: {each}" for each in lacking]

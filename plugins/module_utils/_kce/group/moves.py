@@ -40,6 +40,7 @@ class Holdings:
     swapped: frozenset[str] = frozenset()  # machines whose swap has begun, or is done
     taken_back: Sequence[str] = ()  # parked machines that this task lets serve again
     count_is_implied: bool = False
+    short_of_gpus: frozenset[str] = frozenset()  # members whose nodes lack a GPU. Only read for a shrink
     stale: frozenset[str] = frozenset()  # pending machines with older software, which a roll installs as they join
     surge: int = 0  # how many members a roll swaps at a time; 0 if it swaps none
 
@@ -161,7 +162,7 @@ def _most_worth_keeping_first(nodes: Iterable[Node], wanted: GroupOptions, held:
         machine = node.instance_id
         guarded = bool(node.settings["components"]), held.protected(machine)
         # One that runs and that Kubernetes lacks cannot be drained, so it is not preferred.
-        ailing = not node.busy and held.member(node).down not in ("", UNREGISTERED)
+        ailing = not node.busy and (held.member(node).down not in ("", UNREGISTERED) or machine in held.short_of_gpus)
         in_demand = machine in listed_ids, not node.failed, machine not in meant_to_go
         return (*in_demand, *guarded, not ailing, not node.busy), held.paid_until(machine, node)
 
@@ -179,7 +180,8 @@ def _with_fates(wanted: GroupOptions, held: Holdings, moves: Moves) -> Moves:
                 continue
             spared.append(machine)
         singled_out = replaced or machine in held.swapped or (machine in named and not has_count(wanted))
-        if node.group and (singled_out or (held.member(node).down and not node.busy)):
+        broken = not node.busy and (held.member(node).down or machine in held.short_of_gpus)
+        if node.group and (singled_out or broken):
             park.append(machine)
     return replace(moves, spared=spared, park=park)
 

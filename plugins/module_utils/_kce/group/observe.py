@@ -10,8 +10,9 @@ from ..._core.engine.jobs import Job
 from ..._core.errors import NoAnswer, Problems, Refused, TimedOut
 from ..._core.schema.fields import Values
 from ..._core.words import listed, n_nodes
+from ..._kube.gpus import missing_gpus
 from ..machine.model import age_of
-from ..node.model import Node
+from ..node.model import Node, gpu_counts
 from .model import APPEAR_SECONDS, LIST_SECONDS, OLD_SECONDS, Group
 from .moves import Holdings, Moves, choose_moves
 from .notes import OWN, RIGHTS, SWAPPED
@@ -122,8 +123,11 @@ def _holdings(group: Group) -> Holdings:
         return held
     slots = [machine["slot"] for machine in group.machines_in_slots()] if wanted["buy_with"] == "epc" else []
     named = _to_replace(group, pending)
+    shrinks = wanted["state"] == "present" and len(members) > wanted["count"]
+    fitted = gpu_counts(machines, [node.instance_id for node in members if shrinks and node.instance_id])
     return replace(
         held,
+        short_of_gpus=frozenset(missing_gpus(group.kube, fitted) if group.kube and fitted else ()),
         pending=pending,
         slots=frozenset(slots),
         removed_machines=frozenset(group.removed_machines()),
