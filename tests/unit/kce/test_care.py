@@ -213,3 +213,27 @@ def test_spares_and_parked_machines_are_kept_paid_for(cloud):
 
     second = BUY | {"name": "second", "count": 0, "spares": [other], "auto_renew": False}
     cloud.ok("kce_epc_node_set", cluster="demo", groups=[group | {"auto_renew": True}, second])
+
+
+def test_a_renewal_that_is_accepted_and_does_not_show_is_red(cloud):
+    cloud.tamper(epc_host="gpu-1", model="GPU-I")
+    cloud.clouds.observe = cloud.kingsoft.renewals.clear
+    cloud.failed(HOST, instance_ids=["gpu-1"], auto_renew=True, saying="does not show the declared auto_renew on gpu-1")
+
+
+def test_a_renewal_is_not_sent_once_trade_stops_listing_the_machine(cloud):
+    def forget_after_the_plan():
+        cloud.settings.trade_knows_machines &= cloud.clouds.calls[-1].action != "QueryInstances"
+
+    cloud.tamper(epc_host="gpu-1", model="GPU-I")
+    cloud.clouds.observe = forget_after_the_plan
+    result = cloud.failed(HOST, instance_ids=["gpu-1"], auto_renew=True, saying="to report the auto_renew of gpu-1")
+    assert result.writes == []
+
+
+def test_a_purchase_whose_renewal_cannot_be_set_is_red_and_a_rerun_sets_it(cloud):
+    cloud.settings.trade_knows_machines = False
+    cloud.failed(NODES, GROUP, auto_renew=True, saying="Kingsoft to report the auto_renew of")
+    cloud.settings.trade_knows_machines = True
+    cloud.changed(NODES, GROUP, auto_renew=True)
+    assert (len(cloud.kingsoft.bought), sorted(cloud.kingsoft.renewals)) == (2, sorted(cloud.kingsoft.bought))
