@@ -51,6 +51,22 @@ def test_every_cluster_is_prechecked_and_then_the_waves_go_with_a_soak_between(f
     assert fleet.clock.now() - started < 900
 
 
+def test_without_waves_the_soak_is_between_the_clusters(fleet):
+    began = {}
+    fleet.clouds.observe = lambda: [began.setdefault(name, fleet.clock.now()) for name in upgraded(fleet)]
+    fleet.changed("fleet", UPGRADE, clusters=[ack("dev"), ack("prod")], soak=900)
+    assert began["dev"] + 900 < began["prod"]
+
+
+def test_the_health_urls_of_a_hosts_rolls_guard_its_upgrade_too(fleet):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        host, url = ack("dev"), f"http://127.0.0.1:{closed.getsockname()[1]}/?token=s3cret"
+        host["options"]["rollout"] = {"health_urls": [url]}
+        result = fleet.failed("fleet", UPGRADE, clusters=[host], saying="127.0.0.1")
+    assert (upgraded(fleet), "s3cret" in json.dumps(result)) == (set(), False)
+
+
 def test_what_blocks_the_last_wave_stops_the_first(fleet):
     fleet.tamper(cluster="prod", node_pool="general", not_ready=1)
     result = fleet.refused("fleet", UPGRADE, saying="prod: node pool general: only 1 of 2 nodes are Ready")

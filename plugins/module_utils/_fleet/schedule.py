@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -74,6 +75,8 @@ def _in_waves(run: Run, members: Sequence[Member], due: set[str], options: Optio
     earlier: list[Member] = []
     stop = threading.Event()
     waves = [list(wave) for _number, wave in groupby(sorted(members, key=_wave_of), _wave_of)]
+    if options.get("soak") and all(member.wave == math.inf for member in members):  # or nothing would ever soak
+        waves = [list(members[at : at + options["serial"]]) for at in range(0, len(members), options["serial"])]
     for number, wave in enumerate(waves, 1):
         if not stop.is_set() and any(member.host in due for member in wave):
             for host, error in _soak(run, earlier, options.get("soak", 0), stop).items():

@@ -36,6 +36,7 @@ from .schedule import NOT_STARTED, apply_all, not_started, preview_all
 from .upgrade import HOSTS_OWN, UpgradeMember, left_out
 
 MOST_CLUSTERS = 5000
+WITHOUT_A_REPORT = "Not checked: costs, versions, add-ons and the rest of the account. For those, set fleet_report."
 
 
 class _Mapping(Kind):
@@ -310,7 +311,7 @@ def _run(run: Run, given: Options) -> None:
         drifted=None if totals["not_checked"] and not totals["drifted"] else bool(totals["drifted"]),
         notable=[each.host for each in report.notable],
         findings=[asdict(finding) for finding in report.findings],
-        notices=report.notices(),
+        notices=report.notices() + ([] if folder or report.upgrade_version else [WITHOUT_A_REPORT]),
         totals=totals,
         summary=report.summary,
     )

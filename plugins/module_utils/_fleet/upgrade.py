@@ -64,7 +64,7 @@ class UpgradeMember(Member):
             member.account,
             member.wave,
             stack=stack,
-            rollout={"health_urls": cluster.get("health_urls", [])},
+            rollout={"health_urls": cluster.get("health_urls") or stack.get("rollout", {}).get("health_urls", [])},
             stage="precheck" if fleet.get("precheck_only") else "upgrade",
         )
 
