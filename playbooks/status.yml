@@ -5,9 +5,13 @@
   vars_files:
     - vars/on_the_controller.yml
   vars:
-    cncloud_name: "{{ status_cluster | default(ack_cluster.id | default(ack_cluster.name) | default(epc_cluster) | default(''), true) }}"
+    cncloud_declared: "{{ ack_cluster if ack_cluster | default({}) is string else ack_cluster.id | default(ack_cluster.name) | default('') }}"
+    cncloud_name: "{{ status_cluster | default(cncloud_declared, true) or epc_cluster | default(cluster) | default('') }}"
     cncloud_found: "{{ [status_ack_result, status_kce_result] | selectattr('verdict', 'defined') | list }}"
   tasks:
+    - name: Read the variables
+      ansible.builtin.import_tasks: tasks/vars_file.yml
+
     # A cloud that has no key here, or no such cluster, refuses. That matters only if both do.
     - name: Look on Alibaba Cloud
       cncloud.k8s.ack_status_info:

@@ -110,8 +110,10 @@ class InController(ActionBase):
     def _outcome(self, arguments: Document, task_vars: Document) -> Document:
         if self._runs_here(task_vars):
             run = Run(bool(self._task.check_mode), self._progress, command_has_ended)
-            if PLAYBOOK in task_vars and ("epc_node_groups" in task_vars or task_vars[PLAYBOOK] == "fleet"):
-                run.same_variables = same_variables(task_vars, for_a_fleet=task_vars[PLAYBOOK] == "fleet")
+            for_a_fleet = task_vars.get(PLAYBOOK) == "fleet"
+            declares = "epc_node_groups" in task_vars or "fleet_connection" in task_vars
+            if PLAYBOOK in task_vars and (declares or for_a_fleet):
+                run.same_variables = same_variables(task_vars, for_a_fleet=for_a_fleet)
             with self._surroundings():
                 result = self._execute(run, arguments, task_vars)
             # The target's Python may have a library that the controller lacks.

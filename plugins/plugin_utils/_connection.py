@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from ansible.module_utils.common.validation import check_type_dict
+
 from ..module_utils._ack.client.connection import CONNECTION as ACK_CONNECTION
 from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import Refused
@@ -21,6 +23,9 @@ def with_host_connection(cloud: str, options: Document, templar: Any, variables:
     given = value_of("fleet_connection", templar, variables)
     if given is OMITTED:
         return options
+    if isinstance(given, str):  # as on a command line: profile=shop,role_arn=ARN
+        with suppress(TypeError):
+            given = check_type_dict(given)
     if not (given and isinstance(given, dict)) or given.keys() - OPTIONS[cloud]:
         raise Refused(f"fleet_connection must be left out, or hold some of these options: {', '.join(OPTIONS[cloud])}.")
     if blank := [name for name, value in given.items() if value in (None, "")]:

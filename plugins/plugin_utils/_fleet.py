@@ -16,6 +16,7 @@ from ._action import PLAYBOOK, with_full_paths
 from ._connection import with_host_connection
 from ._controller import plain
 from ._guards import guards
+from ._rerun import typed_names
 from ._slips import refuse_slips
 from ._spelling import refuse_changed_numbers
 from ._variables import GROUPS, OMITTED, PLAYBOOKS, defaults_of, loaded_value
@@ -97,6 +98,10 @@ def _refuse_unread(variables: Mapping[str, Any], task_vars: Document, upgrades: 
             raise Refused(
                 f"{name} holds for the whole run, and is set for only some hosts. Set it with -e, or for the group all."
             )
+        if not is_read and variables.get(name) and name in typed_names():
+            raise Refused(f"{name} is only for an upgrade. Use the playbook fleet_upgrade, or leave it out.")
+    if upgrades and "wave" in variables and "fleet_wave" not in variables:
+        raise Refused("The variable wave is set, but only fleet_wave orders an upgrade. Set that, or rename yours.")
 
 
 def _options(role: str, templar: Any, loader: Any, variables: Mapping[str, Any]) -> Document:

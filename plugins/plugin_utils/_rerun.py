@@ -11,15 +11,19 @@ from ansible.parsing.splitter import parse_kv
 from ..module_utils._core.documents import Document
 
 # Of the variables on the command line, these say where things are. Any other may hold a secret.
-_PASSED_ON = ("cncloud_vars_file", "epc_cluster", "epc_region", "epc_kubeconfig")
+_PASSED_ON = ("cncloud_vars_file", "epc_cluster", "epc_region", "epc_kubeconfig", "ack_region")
 _OF_THIS_RUN = ("status_", "fleet_", "epc_fail_on_drift")
+
+
+def typed_names() -> set[str]:
+    """Of the variables that were given as -e NAME=VALUE, and so are meant for this very run."""
+    extras = context.CLIARGS.get("extra_vars") or ()
+    return {name for extra in extras if not extra.startswith(("@", "{")) for name in parse_kv(extra)}
 
 
 def same_variables(task_vars: Document, *, for_a_fleet: bool) -> str:
     """Empty if they cannot be given again as they are. A fleet adds each host's name itself."""
     given, words = context.CLIARGS, []
-    if given.get("ask_vault_pass") or given.get("vault_ids") or given.get("vault_password_files"):
-        return ""
     for extra in given.get("extra_vars") or ():
         if extra.startswith("@"):
             words += ["-e", extra]
@@ -34,4 +38,7 @@ def same_variables(task_vars: Document, *, for_a_fleet: bool) -> str:
         words += [word for source in sources for word in ("-i", source)]
     if task_vars["inventory_hostname"] != "localhost" and not for_a_fleet:
         words += ["-l", task_vars["inventory_hostname"]]
-    return shlex.join(words)
+    vault = ["--ask-vault-pass"] if given.get("ask_vault_pass") else []
+    vault += [f"--vault-id={each}" for each in given.get("vault_ids") or ()]
+    vault += [f"--vault-password-file={each}" for each in given.get("vault_password_files") or ()]
+    return shlex.join([*words, *vault]) if words else ""

@@ -14,6 +14,7 @@ from functools import cache
 from typing import Any
 
 from ..module_utils._core.errors import Refused
+from ._rerun import typed_names
 from ._variables import PLAN_OPTIONS, RESULTS, defaults_of, guard_variables, is_known, variables_for
 
 SIMILAR = 0.88  # by difflib's measure: about one slip in ten letters
@@ -52,10 +53,11 @@ def refuse_slips(
 
     `users` holds further text that may use a variable, such as the play's own tasks.
     """
-    problems = []
+    problems, typed = [], typed_names() if alone else ()
     for name in map(str, variables):
         if not name.startswith("ansible_") and not RESULTS.fullmatch(name):
             advice = _advice(name, owner, variables, given, alone)
+            advice = advice or (_lacks_prefix(name, owner, variables, given) if name in typed else None)
             if advice and not _is_used(name, [users, *(value for key, value in variables.items() if _is_own(key))]):
                 problems.append(f"The variable {name} is set, but {owner} does not read it. {advice}")
     if problems:
@@ -77,6 +79,17 @@ def _advice(name: str, owner: str, variables: Mapping[str, Any], given: Mapping[
     if meant and not _is_set(meant, owner, variables, given) and _fits(meant, value):
         return f"Did you mean {meant}? If it is a variable of your own, rename it."
     return None
+
+
+def _lacks_prefix(name: str, owner: str, variables: Mapping[str, Any], given: Mapping[str, Any]) -> str | None:
+    """As `soak` does for fleet_soak, or status_region for ack_region. In a file, such a name may be anybody's."""
+    bare = name.removeprefix(f"{owner.removeprefix('ack_').removeprefix('epc_')}_")
+    if is_known(name) or name in _readable(owner) or given.get(bare) == variables[name]:
+        return None
+    meant = [each for each in _readable(owner) if each.endswith(f"_{bare}")]
+    if not meant or any(_is_set(each, owner, variables, given) for each in meant):
+        return None
+    return f"Did you mean {meant[0]}? If it is a variable of your own, rename it."
 
 
 @cache
