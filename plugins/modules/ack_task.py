@@ -10,6 +10,8 @@ short_description: Pause, resume or cancel one of ACK's tasks
 description:
   - Brings a task to the state, and reads that back. It does not wait for a resumed task to end.
   - A resumed upgrade goes on to restart nodes. A task that is paused or cancelled finishes the nodes that it has begun.
+  - Cancelling a removal of nodes, also one that has failed, puts the nodes that are left back into service. If ACK does
+    not cancel it, the module waits until ACK gives the drain up.
   - ACK documents this for upgrades. It may reject it for other tasks.
 version_added: 0.3.0
 author: The cncloud.k8s maintainers (!UNKNOWN)

@@ -85,6 +85,8 @@ def test_only_its_own_playbook_upgrades_a_fleet_and_only_a_whole_inventory_finds
     for part in (["--limit", "shop"], ["-e", "awx_workflow_job_id=7"]):
         assert "undeclared clusters: not checked" in fleet(*nightly, *part)
     assert "Did you mean fleet_precheck_only" in upgrade("-e", "fleet_upgrade_precheck_only=true", fails=True)
+    assert "Did you mean fleet_soak" in upgrade("-e", "soak=3600", fails=True)
+    assert "only for an upgrade" in fleet("-e", "fleet_upgrade_version=1.35", fails=True)
     output = upgrade()
     assert output.index("Wave 1 of 2: search") < output.index("Wave 2 of 2: shop")
     assert [each.record["current_version"][:4] for each in cloud.ack.clusters.values()] == ["1.35", "1.35", "1.34"]
@@ -190,3 +192,24 @@ def test_the_swap_that_a_fleet_advises_works_when_pasted(cloud, server):
     assert "Run: " not in fleet("-l", "metal", "--check", "-e", f"login={PASSWORD}")  # it would have to be repeated
     run("sh", "-c", re.search(r"Run: (ansible-playbook [^\"\n]*)", fleet("-l", "metal", "--check"))[1])
     assert (in_cluster(cloud), cloud.kingsoft.bought) == (["spare"], [])
+
+
+@pytest.mark.parametrize("way", ["profile", "vault"])
+def test_what_status_advises_reaches_the_hosts_own_account_when_pasted(cloud, way):
+    key, secret = os.environ["ALIBABA_CLOUD_ACCESS_KEY_ID"], os.environ["ALIBABA_CLOUD_ACCESS_KEY_SECRET"]
+    cloud.changed("fleet", clusters=[ack("shop")])
+    cloud.tamper(cluster="shop", broken_addon="coredns")
+    cloud.tamper(cluster="shop", node_pool="general", not_ready=1)
+    entry = {"name": "shop", "mode": "AK", "access_key_id": key, "access_key_secret": secret}
+    write(Path.home() / ".aliyun/config.json", json.dumps({"current": "other", "profiles": [entry]}))
+    connection = {"profile": "shop"} if way == "profile" else {"access_key": key, "secret_key": secret}
+    write("repo/host_vars/shop.yml", {"fleet_connection": connection})
+    arguments, others = ["-i", "repo/hosts", "-l", "shop"], {"ALIBABA_CLOUD_ACCESS_KEY_SECRET": "of-another-account"}
+    if way == "vault":
+        write("password", "open")
+        arguments += ["--vault-password-file", "password"]
+        run("ansible-vault", "encrypt", *arguments[-2:], "repo/host_vars/shop.yml")
+    output = run("ansible-playbook", "cncloud.k8s.status", *arguments, env=others, fails=True)
+    assert secret not in output
+    run("sh", "-ec", "\n".join(re.findall(r"Run: (ansible[^\"\n]*)", output)), env=others)
+    assert cloud.ok("ack_status_info", cluster="shop")["verdict"] == "healthy"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,8 +11,9 @@ from .._core.engine.executor import wait_for_earlier_operations
 from .._core.engine.jobs import Job
 from .._core.errors import CloudError, Failure, NotChecked, Refused, TaskFailed
 from .._core.schema.fields import Values
-from .._core.words import one_line
+from .._core.words import listed, one_line, quoted
 from .._nodes import advice
+from .._nodes.findings import MOST_NAMED
 from .client.api import AckApi
 from .resource import Resource
 
@@ -59,6 +60,15 @@ class Operation:
         parts = as_documents(self.raw.get("task_result"))
         return [text_at(part, "data") for part in parts if text_at(part, "status").lower() in statuses]
 
+    def parts_in_words(self) -> str:
+        parts = {"Failed parts": self.parts(*FAILED), "Not done yet": self.parts("initial")}
+        return "".join(f" {what}: {quoted(listed(names, MOST_NAMED))}." for what, names in parts.items() if names)
+
+    def yet_to_reach(self, nodes: Sequence[Values]) -> list[Values]:
+        """Those of the nodes that it has not finished."""
+        left = set(self.parts("initial", *FAILED))
+        return [node for node in nodes if left & {node["instance_id"], node["name"]}]
+
     def view(self) -> Values:
         paths = {"created": "created", "updated": "updated", "target": "target.id", "stage": "current_stage"}
         paths |= {"error_code": "error.code", "error_message": "error.message"}
@@ -85,7 +95,7 @@ def latest_operations(api: AckApi, cluster_id: str) -> list[Operation]:
 
 def steering(api: AckApi, cluster_id: str, operation: Operation, state: str) -> str:
     """The command that brings a task to this state."""
-    return advice.module("ack_task", cluster=cluster_id, task_id=operation.id, state=state, region=api.region)
+    return advice.module("ack_task", api, cluster=cluster_id, task_id=operation.id, state=state)
 
 
 def _paused(api: AckApi, cluster_id: str, operation: Operation) -> str:

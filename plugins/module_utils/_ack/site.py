@@ -50,6 +50,14 @@ class Site:
         """The latest of its tasks, oldest first."""
         return latest_operations(self.api, self.cluster.id)
 
+    def pool_of(self, operation: Operation) -> Pool:
+        """One without an ID if the task is about no pool."""
+        return self.scope.pools.by_id(operation.target) or Pool({})
+
+    def subject_of(self, operation: Operation) -> str:
+        pool = self.pool_of(operation)
+        return f"{operation} of {pool.target}" if pool.id else str(operation)
+
     def in_detail(self, operation: Operation) -> Operation:
         if operation.id not in self.detailed:
             self.detailed[operation.id] = find_operation(self.api, operation.id) or operation

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from support.samples import GENERAL, POOL, SERVERLESS
+from support.samples import CLUSTER, GENERAL, POOL, SERVERLESS
 
 STATUS, PROD = "ack_status_info", {"cluster": "prod"}
 AUTOSCALED = {"auto_scaling": {"enable": True, "min_instances": 5, "max_instances": 9}}
@@ -71,7 +71,7 @@ def test_machines_that_a_security_group_keeps_out_are_let_in(prod):
 @pytest.mark.parametrize("size", [{"desired_size": 5}, AUTOSCALED])
 def test_a_pool_whose_type_is_sold_out_gets_similar_ones(shop, size):
     shop.tamper(instance_type="ecs.g7.xlarge", sold_out_in=["*"])
-    shop.failed("ack_node_pool", POOL, size, preflight="off", saying="NoStock")
+    shop.failed("ack_node_pool", POOL, size, preflight="off", saying=["NoStock", "in stock there: ecs.g8i.xlarge"])
     paste(shop, problem(shop, "pool_short", "3 of 5", "ESS says: RecommendEmpty.InstanceTypeNoStock"))
     assert is_healthy(shop)
     assert [node["instance_type"] for node in shop.pool().nodes[3:]] == ["ecs.g8i.xlarge"] * 2
@@ -172,19 +172,28 @@ def blocked_shrink(cloud, **more):
     return cloud.run("ack_node_pool", POOL, desired_size=2, force=True, **more)
 
 
-def test_a_drain_that_a_budget_still_blocks_is_skipped(shop):
-    assert blocked_shrink(shop)["failed"]
-    paste(shop, problem(shop, "failed_task", "budget default/shop", "STOPS", "drain=false"))
-    assert is_healthy(shop)
-    assert (ready(shop), shop.ack.released) == (2, [])
+def serving(cloud):
+    return sum(not node["spec"].get("unschedulable") for node in cloud.cluster().kubernetes.nodes.values())
 
 
-def test_a_blocked_drain_is_named_before_ack_gives_it_up(shop):
+def test_a_removal_that_a_budget_still_blocks_is_given_up_and_can_be_tried_again(shop):
+    for _time in range(2):
+        assert blocked_shrink(shop)["failed"]
+        paste(shop, problem(shop, "failed_task", "budget default/shop", "back into service"))
+        assert is_healthy(shop)
+        assert (serving(shop), shop.ack.released) == (3, [])
+    shop.ok("ack_task", PROD, task_id=shop.cluster().tasks[-1]["task_id"], state="cancelled")
+
+
+@pytest.mark.parametrize("steerable", ["upgrades", "all"])
+def test_a_blocked_drain_is_named_before_ack_gives_it_up(shop, steerable):
+    shop.settings.steerable_tasks = steerable
     blocked_shrink(shop, wait=False)
     assert is_healthy(shop)
     shop.wait(120)
     paste(shop, problem(shop, "stuck_task", "budget default/shop"))
-    assert is_healthy(shop)
+    shop.wait(3600)
+    assert (is_healthy(shop), serving(shop)) == (True, 3)
 
 
 def test_pods_that_were_freed_are_drained(shop):
@@ -196,14 +205,38 @@ def test_pods_that_were_freed_are_drained(shop):
     assert (ready(shop), len(shop.ack.drained)) == (2, 1)
 
 
-def test_a_drain_that_fails_for_no_known_reason_is_skipped_only_after_a_second_try(shop):
+def test_a_drain_that_fails_for_no_known_reason_is_given_up_after_a_second_try(shop):
     shop.inject("drain_blocked", count=0)
-    for advises_drain in (True, False):
+    for advice in ("ack_nodes", "state=cancelled"):
         shop.failed("ack_node_pool", POOL, desired_size=2, force=True, saying="could not be evicted")
-        command = problem(shop, "failed_task", "could not be evicted")
-        assert ("drain=false" not in command) == advises_drain
+        command = problem(shop, "failed_task", "could not be evicted", advice)
+    shop.inject("denied", "DescribeClusterUserKubeconfig", count=0)
+    assert problem(shop, "failed_task") == f"kubectl uncordon {shop.pool().nodes[-1]['node_name']}"
+    shop.heal()
     paste(shop, command)
+    assert (is_healthy(shop), serving(shop)) == (True, 3)
+
+
+@pytest.mark.parametrize("edit", [{"instance_types": ["ecs.g7.2xlarge"]}, {"image_id": "m-own"}])
+def test_a_roll_that_was_killed_is_resumed(shop, edit):
+    shop.cut_off("ack_node_pool", POOL, edit, desired_size=3, roll_nodes=True, after=2, only_writes=True)
+    shop.wait()
+    paste(shop, problem(shop, "unfinished_roll"))
     assert is_healthy(shop)
+    shop.ok("ack_node_pool", POOL, edit, desired_size=3, roll_nodes=True)
+
+
+def test_a_cluster_is_found_in_any_region_unless_one_is_named(cloud):
+    cloud.changed("ack_cluster", CLUSTER, region="cn-beijing")
+    for name in ("prod", cloud.cluster().id):
+        assert "in cn-beijing is running" in cloud.ok(STATUS, cluster=name)["lines"][0]
+    cloud.failed(STATUS, PROD, region="cn-hangzhou", saying="not found in cn-hangzhou")
+    cloud.failed(STATUS, cluster="pro", saying="not found in any region")
+    cloud.changed("ack_cluster", CLUSTER, name="twin", region="cn-shanghai", vpc_id="vpc-2")
+    cloud.tamper(cluster="twin", fields={"name": "prod"})
+    cloud.failed(STATUS, PROD, saying=["2 clusters are named", "in cn-shanghai"])
+    cloud.inject("denied", "DescribeClustersV1")
+    cloud.failed(STATUS, PROD, saying="cs:DescribeClustersV1 is denied")
 
 
 def test_a_removal_that_was_given_up_is_history_once_its_node_serves_again(shop):
@@ -260,6 +293,12 @@ def test_a_healthy_cluster_of_ten_pools_takes_twelve_calls_at_most(prod, order):
     prod.changed("ack_node_pool_set", PROD, pools=pools)
     assert is_healthy(prod)
     assert len(prod.clouds.calls) <= 12
+    while len(prod.cluster().tasks) < 151:
+        prod.ack.start(prod.cluster(), "nodepool_update", str, lambda: None, str)
+        prod.wait(2)
+    status = prod.ok(STATUS, PROD)
+    assert (status["verdict"], len(status.calls) <= 12) == ("healthy", True)
+    assert prod.cluster().tasks[-1]["task_id"] in status["events"][0]["message"]
 
 
 @pytest.mark.parametrize("order", ["oldest_first", "newest_first"])
@@ -270,7 +309,7 @@ def test_the_end_of_a_long_history_is_read_and_no_more(shop, order):
         shop.wait(2)
     upgrade_that_pauses(shop)
     problem(shop, "paused_task")
-    assert sum(call.action == "DescribeClusterTasks" for call in shop.clouds.calls) <= 3
+    assert sum(call.action == "DescribeClusterTasks" for call in shop.clouds.calls) <= 2
 
 
 def test_a_very_broken_cluster_fits_one_screen(prod):

@@ -16,6 +16,7 @@ from ..._core.errors import Problems, Refused
 from ..._core.schema.fields import Values
 from ..._core.schema.nesting import refuse_repeats
 from ..._core.words import listed
+from ..._nodes import advice
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
 from ..cluster.model import Cluster, require_cluster
@@ -93,10 +94,8 @@ def _describe(run: Run, options: AckAccessInfoOptions) -> None:
     for gap in gaps:
         run.warn(f"Not checked: {gap}")
     if orphans := [user["uid"] for user in users if user["orphaned"]]:
-        run.warn(
-            f"Deleted in RAM, with a kubeconfig that still works: {listed(orphans)}. For each, run: "
-            f"ansible-playbook cncloud.k8s.offboard -e offboard_uid={orphans[0]}"
-        )
+        command = advice.playbook("offboard", api, offboard_uid=orphans[0])
+        run.warn(f"Deleted in RAM, with a kubeconfig that still works: {listed(orphans)}. For each, run: {command}")
 
 
 ACCESS = Task((CLUSTER, *ACCESS_FIELDS, *CONNECTION), _manage)

@@ -27,7 +27,6 @@ T = TypeVar("T")
 VERSION = "2015-12-15"
 CLUSTERS_A_PAGE, NODES_A_PAGE, TASKS_A_PAGE = 50, 100, 50
 KUBECONFIGS_A_PAGE = 50
-FEWEST_LATEST = 10
 # HTTP statuses are not documented, so errors are told by their codes.
 NO_CLUSTER, NO_POOL, NO_ADDON = "ErrorClusterNotFound", "ErrorNodePoolNotFound", "AddonNotFound"
 
@@ -224,14 +223,14 @@ class AckApi(AlibabaClient):
 
         return sorted(every_page(self.run, "tasks", page, "task_id"), key=lambda task: as_text(task.get("created")))
 
-    def latest(self, action: str, cluster_id: str, name: str, time: str) -> list[Document]:
-        """The newest of a cluster's tasks or events, oldest first, in a few calls however many there are.
+    def latest(self, action: str, cluster_id: str, name: str, time: str, **query: str) -> list[Document]:
+        """The newest of a cluster's tasks or events, oldest first, in two calls however many there are.
 
         No order is documented, so the first page has to show it.
         """
 
-        def page(number: int, _offset: int = 0) -> tuple[list[Document], int | None]:
-            reply = self.get(action, cluster_id, page_number=number, page_size=TASKS_A_PAGE)
+        def page(number: int, _offset: int = 0, size: int = TASKS_A_PAGE) -> tuple[list[Document], int | None]:
+            reply = self.get(action, cluster_id, page_number=number, page_size=size, **query)
             return as_documents(dig(reply, name)), as_int(dig(reply, "page_info.total_count"))
 
         entries, total = page(1)
@@ -242,7 +241,6 @@ class AckApi(AlibabaClient):
             if not entries and page(1)[1] is None:
                 raise NotChecked(f"the reply to {action} holds no list")
         elif rising:
-            last = -(-total // TASKS_A_PAGE)
-            short = last > 2 and 0 < total % TASKS_A_PAGE < FEWEST_LATEST
-            entries = [*entries, *(page(last - 1)[0] if short else ()), *page(last)[0]]
+            size = max(range(TASKS_A_PAGE, 0, -1), key=lambda each: (total - 1) % each)  # the fullest last page
+            entries += [each for each in page(-(-total // size), size=size)[0] if each not in entries]
         return sorted(entries[::-1] if falling and not rising else entries, key=lambda each: text_at(each, time))

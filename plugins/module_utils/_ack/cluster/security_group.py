@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 from ..._core.documents import Document, as_int, as_texts, dig, text_at
 from ..._core.schema.fields import Values
 from ..client.lookups import Lookups
@@ -36,9 +38,11 @@ def keeps_out(lookups: Lookups, cluster: Values, pool: Values) -> str:
     networks = as_texts([dig(vpc, "CidrBlock"), *as_texts(dig(vpc, "SecondaryCidrBlocks.SecondaryCidrBlock"))])
     if not networks or any(_may_admit(rule, groups, networks) for rule in rules):
         return ""
+    profile = f" --profile {shlex.quote(name)}" if (name := lookups.api.options.get("profile")) else ""
     return (
         f"its nodes are not in the cluster's security group {own}, and no rule of that group admits them to the API "
         f"server on TCP {API_PORT}. A pool that is yet to be created can list that group in security_group_ids too. "
         f"Otherwise open the port: aliyun ecs AuthorizeSecurityGroup --RegionId {lookups.region} "
-        f"--SecurityGroupId {own} --IpProtocol tcp --PortRange {API_PORT}/{API_PORT} --SourceCidrIp {networks[0]}"
+        f"--SecurityGroupId {own} --IpProtocol tcp --PortRange {API_PORT}/{API_PORT} "
+        f"--SourceCidrIp {networks[0]}{profile}"
     )

@@ -34,5 +34,5 @@ def broken_addons(site: Site) -> Iterator[Finding]:
 
 
 def _broken(site: Site, addon: Addon, detail: str) -> Finding:
-    options = {"cluster": site.cluster.id, "name": addon.name, "redeploy": "true", "region": site.api.region}
-    return Finding("broken_addon", str(addon), detail, advice.module("ack_addon", **options))
+    options = {"cluster": site.cluster.id, "name": addon.name, "redeploy": "true"}
+    return Finding("broken_addon", str(addon), detail, advice.module("ack_addon", site.api, **options))

@@ -17,7 +17,7 @@ from ..cluster.model import cluster_by_id
 from ..cluster.security_group import keeps_out
 from ..node.model import as_members, ids_of
 from ..pool.model import Pool
-from ..preflight.stock import similar_in_stock, stock_by_zone
+from ..preflight.stock import similar_in_stock, stock_by_zone, zones_of
 from ..site import Site
 
 IN_TRANSITION = ("initial", "pending", "starting", "removing", "draining")
@@ -60,7 +60,7 @@ def troubles_of(site: Site, pool: Pool) -> Iterator[Finding]:
 
 
 def _change(site: Site, pool: Pool, **options: str) -> str:
-    return advice.module("ack_node_pool", cluster=site.cluster.id, id=pool.id, **options, region=site.api.region)
+    return advice.module("ack_node_pool", site.api, cluster=site.cluster.id, id=pool.id, **options)
 
 
 def _repair(site: Site, machines: Sequence[str], method: str) -> str:
@@ -68,7 +68,7 @@ def _repair(site: Site, machines: Sequence[str], method: str) -> str:
         return ""
     variables = {"cluster": site.cluster.id, "nodes": ",".join(machines[:MOST_MENDED]), "method": method}
     prefixed = {f"ack_repair_{name}": value for name, value in variables.items()}
-    return advice.playbook("ack_repair", **prefixed, ack_region=site.api.region)
+    return advice.playbook("ack_repair", site.api, **prefixed)
 
 
 def _failed_pool(site: Site, pool: Pool) -> Finding:
@@ -172,8 +172,7 @@ def _why_short(site: Site, activities: Sequence[Document]) -> str:
 def _stand_ins(site: Site, pool: Pool) -> list[str]:
     """Empty unless every type of the pool is out of stock in its zones."""
     settings, lookups = pool.settings, site.lookups
-    vswitches = (lookups.vswitch(each, None) for each in settings["vswitch_ids"] or ())
-    zones, types = [zone for each in vswitches if (zone := text_at(each, "ZoneId"))], settings["instance_types"]
+    zones, types = zones_of(lookups, settings), settings["instance_types"]
     stock = (stock_by_zone(lookups, settings, name).get(zone) for name in types or () for zone in zones)
     if not (zones and types) or any(stock):
         return []

@@ -23,6 +23,7 @@ from ..driver import NOT_LISTED, AckDriver
 from ..node.members import unlabelled
 from ..node.model import among, as_members, failures_of, ids_of, nodes_by_id, shortfall
 from ..node.outdated import compare_nodes
+from ..preflight.stock import sold_out
 from ..roll.cordons import LIFTING, lift_cordons
 from ..roll.driver import PoolConductor, still_outdated
 from ..roll.model import set_size
@@ -154,7 +155,9 @@ class PoolDriver(AckDriver[Pool]):
             sizes = [check.arguments["size"] for check in step.after if check.name in ("size", "minimum")]
             pool = self.seen
             if sizes and pool and not pool.busy and pool.working_nodes < sizes[0]:
-                raise failure.reworded(f"{failure} Now it has {pool.working_nodes} of {n_nodes(sizes[0])}.") from None
+                stock = sold_out(self.scope.lookups(), pool.settings) if "Stock" in str(failure) else ""
+                now = f"Now it has {pool.working_nodes} of {n_nodes(sizes[0])}."
+                raise failure.reworded(f"{failure} {now}{stock}") from None
             raise
 
     def nodes_among(self, instance_ids: Sequence[str]) -> dict[str, Values]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from ..._core.documents import Document, as_int
+from ..._core.documents import Document, as_int, text_at
 from ..._core.engine.appraisal import Findings
 from ..._core.errors import NotChecked
 from ..._core.schema.fields import Values
@@ -90,6 +90,23 @@ def _instead(lookups: Lookups, settings: Values, instance_type: str, zones: list
         if similar := similar_in_stock(lookups, settings, instance_type, zones):
             return f" Similar types that are in stock there: {', '.join(similar)}."
     return ""
+
+
+def zones_of(lookups: Lookups, settings: Values) -> list[str]:
+    vswitches = (lookups.vswitch(each, None) for each in settings["vswitch_ids"] or ())
+    return list(dict.fromkeys(zone for each in vswitches if (zone := text_at(each, "ZoneId"))))
+
+
+def sold_out(lookups: Lookups, settings: Values) -> str:
+    """For a pool whose purchase has failed: sentences on where its types can be had, and on what could stand in."""
+    types = settings["instance_types"] or []
+    try:
+        zones = zones_of(lookups, settings)
+        obstacles = {name: _obstacle(lookups, settings, name, zones) for name in types}
+    except NotChecked as reason:
+        return f" The stock was not checked: {reason}."
+    said = "".join(f" {name} {obstacle}." for name, obstacle in obstacles.items() if obstacle)
+    return said + (_instead(lookups, settings, types[0], zones) if types else "")
 
 
 def check_stock(lookups: Lookups, findings: Findings, pool: PoolChange, zones: list[str]) -> None:

@@ -9,8 +9,10 @@ from ..._core.engine.fates import Fate, FateKind
 from ..._core.engine.plan import Check, Plan, Step, Target
 from ..._core.errors import Refused
 from ..._core.schema.fields import Options, Values
+from ..._core.words import listed
 from ..node.model import label_of
-from ..operations import FAILED, Operation
+from ..operations import Operation
+from .kept import KEEP
 
 # For each state that can be asked for: the call, its verb, and the states in which there is nothing to do.
 STEERING = {
@@ -20,22 +22,26 @@ STEERING = {
 }
 
 
-def plan_steering(options: Options, operation: Operation, nodes: Sequence[Values]) -> Plan:
-    """`nodes` are those that the task may reach."""
+def plan_steering(options: Options, operation: Operation, nodes: Sequence[Values], to_keep: Sequence[str]) -> Plan:
+    """`nodes` are those that the task may reach. `to_keep` are the machines that a cancelled removal leaves."""
     draft, state = Draft(Target("task", operation.id)), options["state"]
     action, verb, reached = STEERING[state]
-    if operation.state in reached:
-        return draft.freeze(options)
-    if operation.ended:
-        raise Refused(f"{operation} has ended, in state {operation.state}. ACK cannot {verb} it any more.")
-    draft.update("state", operation.state, state, "cannot be undone" * (state == "cancelled"))
-    if state == "running":
-        draft.fates += _fates(operation, nodes)
-        draft.notes.append("it goes on with all that it was started for. Nodes that it buys are not counted here.")
-    else:
-        draft.notes.append("nodes that it has begun are finished, and nothing is rolled back.")
-    steered = (Check("steered", {"state": state, "since": operation.updated}),)
-    draft.steps.append(Step(action, f"{verb} it", landed=steered, after=steered))
+    given_up = state == "cancelled" and operation.removes
+    if operation.state not in reached and not (given_up and operation.state == "failed"):
+        if operation.ended:
+            raise Refused(f"{operation} has ended, in state {operation.state}. ACK cannot {verb} it any more.")
+        draft.update("state", operation.state, state, "cannot be undone" * (state == "cancelled"))
+        if state == "running":
+            draft.fates += _fates(operation, nodes)
+            draft.notes.append("it goes on with all that it was started for. Nodes that it buys are not counted here.")
+        else:
+            draft.notes.append("nodes that it has begun are finished, and nothing is rolled back.")
+        steered = (Check("steered", {"state": state, "since": operation.updated}),)
+        after = (Check("stopped", wait=True),) if given_up else steered
+        draft.steps.append(Step(action, f"{verb} it", landed=steered, after=after))
+    if to_keep:
+        draft.update("kept", [], list(to_keep))
+        draft.steps.append(Step(KEEP, f"put {listed(to_keep)} back into service", {"machines": list(to_keep)}))
     return draft.freeze(options)
 
 
@@ -48,8 +54,7 @@ def _fates(operation: Operation, nodes: Sequence[Values]) -> list[Fate]:
         kind, note = "restarted", "and reinstalled, if the task was told to"
     else:
         return []
-    left = set(operation.parts("initial", *FAILED))
-    named = [node for node in nodes if node["instance_id"] in left]
+    named = operation.yet_to_reach(nodes)
     if not named:
         return [Fate(kind, drain="drained", count=len(nodes), note="at most")] if nodes else []
     return [Fate(kind, node["instance_id"], label_of(node), "drained", note=note) for node in named]

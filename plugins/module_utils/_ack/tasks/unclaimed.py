@@ -97,7 +97,8 @@ def _undeclared_clusters(region: _Region) -> Iterator[Finding]:
             where = text_at(cluster.raw, "region_id") or region.api.region
             export = {"ack_export_cluster": cluster.id, "ack_export_dest": f"{cluster.id}.yml", "ack_region": where}
             detail = f"it is in {where}, and no host declares it."
-            yield Finding("undeclared_cluster", str(cluster), detail, advice.playbook("ack_export", **export), "notice")
+            command = advice.playbook("ack_export", region.api, **export)
+            yield Finding("undeclared_cluster", str(cluster), detail, command, "notice")
 
 
 def _leftovers(what: str, region: _Region) -> Iterator[Finding]:

@@ -32,12 +32,12 @@ def expiring_version(site: Site) -> Iterator[Finding]:
     if days > WARNING_DAYS:
         return
     newest = max(as_texts(entries[0].get("upgradable_versions")), key=numbers, default=cluster.version)
-    variables = {"ack_upgrade_cluster": cluster.id, "ack_upgrade_version": minor(newest), "ack_region": api.region}
+    variables = {"ack_upgrade_cluster": cluster.id, "ack_upgrade_version": minor(newest)}
     yield Finding(
         "version_expiring",
         f"Kubernetes {minor(cluster.version)}",
         f"ACK's support {'ended' if days < 0 else 'ends'} on {ends}. After that, ACK may upgrade a cluster by force.",
-        advice.playbook("ack_upgrade", **variables) if minor(newest) != minor(cluster.version) else "",
+        advice.playbook("ack_upgrade", api, **variables) if minor(newest) != minor(cluster.version) else "",
         "notice",
     )
 
@@ -70,5 +70,5 @@ def outdated_addons(site: Site) -> Iterator[Finding]:
         can_upgrade = "Upgrade" in as_texts(offer.get("supported_actions") or "Upgrade")
         if () < _release(addon.version) < _release(version) and can_upgrade and not as_flag(offer.get("managed")):
             detail = f"it has {addon.version}, and ACK offers {version}. If you declare its version, raise it there."
-            command = advice.module("ack_addon", cluster=cluster.id, name=name, version=version, region=api.region)
+            command = advice.module("ack_addon", api, cluster=cluster.id, name=name, version=version)
             yield Finding("addon_outdated", str(addon), detail, command, "notice")

@@ -109,7 +109,7 @@ class KceApi(Client):
         if keys is None:
             raise NoCredentials
         run.hide(keys.access_key, keys.secret_key, keys.security_token)
-        self.region = region_of(REGION, options)
+        self.region, self.options = region_of(REGION, options), options
         self._signer = Signer(keys, self.region)
         run.account = Account("KCE", self.region, key_in_words(keys.access_key), PartWay(counts=("count",)))
         self.list_encoding: str = LIST_ENCODING.value(options) or AUTO

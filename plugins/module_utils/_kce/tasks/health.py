@@ -82,15 +82,15 @@ def _finding(site: Site, machine: Values, node: Node | None, problem: Problem) -
         return Finding("machine_locked", subject, f"{what} {remedy}")
     if problem.kind != "expires_soon":
         # A swap needs the group's declaration, and a kubeconfig to drain.
-        swap, variables = advice.playbook("epc_swap", epc_swap_nodes=key), site.kube and site.run.same_variables
+        swap = advice.playbook_on_declaration("epc_swap", site.run, epc_swap_nodes=key) if site.kube else ""
         remedy = "A swap takes a spare, or else buys a machine."
-        if not variables:
+        if not swap:
             remedy += f" Give the playbook epc_swap your groups, epc_kubeconfig and epc_swap_nodes={key}."
         kind: FindingKind = "gpu_missing" if problem.kind == "gpu_missing" else "hardware_alarm"
-        return Finding(kind, subject, f"{what} {remedy}", f"{swap} {variables}" if variables else "")
+        return Finding(kind, subject, f"{what} {remedy}", swap)
     if machine["auto_release"] or not is_subscribed(machine):
         return Finding("expires_soon", subject, f"{what} To keep it, change that in Kingsoft's console.")
-    command = advice.module("kce_epc_host", instance_ids=key, auto_renew="true", region=site.api.region)
+    command = advice.module("kce_epc_host", site.api, instance_ids=key, auto_renew="true")
     return Finding("expires_soon", subject, f"{what} Set auto_renew: true on its group, or use the command.", command)
 
 

@@ -145,8 +145,8 @@ def _not_running(nodes: Sequence[Document]) -> str:
 
 def _repair(site: Site, nodes: Sequence[Document], **how: str) -> str:
     machines = ",".join([node["instance_id"] for node in nodes if node["instance_id"]][:MOST_MENDED])
-    where = {"epc_cluster": site.cluster.id, "epc_repair_nodes": machines, "epc_region": site.api.region}
-    return playbook("epc_repair", **where, **how) if machines else ""
+    where = {"epc_cluster": site.cluster.id, "epc_repair_nodes": machines}
+    return playbook("epc_repair", site.api, **where, **how) if machines else ""
 
 
 def _undeclared_nodes(index: NodeIndex, declared: Mapping[str | None, Options], members: set[str]) -> Iterator[Finding]:
