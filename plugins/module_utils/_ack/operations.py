@@ -125,8 +125,7 @@ def wait_unless_paused(
             refuse_if_paused(api, cluster_id, "" if resource_id == cluster_id else resource_id)
         return what
 
-    if api.run.check_mode:
-        working()
+    working()
     yield from wait_for_earlier_operations(api.run, working)
 
 

@@ -155,9 +155,9 @@ def _offboard(run: Run, options: AckOffboardOptions) -> None:
     run.refresh()
     remaining = run.result["remaining"] = hidden
     for place in places:
-        remaining += _left_on(place, selected=place in selected, previewed=run.check_mode)
+        remaining += _left_on(place, selected=place in selected, previewed=works[0].previewed)
     access = read_access(home, "", uid)
-    if access.on_all_clusters and not run.check_mode:
+    if access.on_all_clusters and not works[0].previewed:
         remaining.append(f"It still has {listed([each.role_name for each in access.on_all_clusters])} on all clusters.")
     for unlisted in sorted(set(access.clusters) - {ALL_CLUSTERS, *(place.cluster.id for place in places)}):
         if (cluster := cluster_by_id(home, unlisted)) and cluster.status not in NO_API_SERVER:

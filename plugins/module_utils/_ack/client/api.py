@@ -179,7 +179,7 @@ class AckApi(AlibabaClient):
 
     def clusters(self, name: str | None = None, *, everywhere: bool = False) -> list[Document]:
         """Of this region, or of all. The filter `name` is fuzzy."""
-        if name and self.run.shared and self.run.check_mode:  # nothing changes, so one listing serves all of a fleet
+        if name and self.run.shares_listings:
             return [each for each in self.shared("clusters", self.clusters) if each.get("name") == name]
         listing = ("DescribeClustersV1",) if everywhere else ("DescribeClustersForRegion", self.region)
 

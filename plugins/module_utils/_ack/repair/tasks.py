@@ -107,7 +107,7 @@ def _repair(run: Run, options: AckNodeRepairOptions) -> None:
         execute(run, [[work] for work in works])
     finally:
         run.result["retained_instance_ids"] = [each for work in works for each in retained(api, scope.id, work)]
-    if gate and not run.check_mode:
+    if gate and not any(work.previewed for work in works):
         drive(run, gate.finish(lambda: as_members(list_nodes(api, scope.id)), ()), options["wait_timeout"])
     in_pools = (node for node in list_nodes(api, scope.id) if node["node_pool_id"] in chosen)
     run.result["nodes"] = [node for node in in_pools if node["instance_id"] not in others]

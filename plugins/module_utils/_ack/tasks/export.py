@@ -17,7 +17,7 @@ from ..._core.engine.export import (
     refuse_to_overwrite,
     write_export,
 )
-from ..._core.engine.files import existing_text
+from ..._core.engine.files import existing_text, make_folder
 from ..._core.engine.review.options import SHOW_SCRIPTS
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task
@@ -129,11 +129,7 @@ def _export_all(api: AckApi, options: AckClusterExportOptions) -> None:
         raise Refused(f"dest: {inventory} is another region's export. Name another folder, or set force: true.")
     for warning in left_out if hosts else [f"{api.region} has no cluster, so the inventory is empty."]:
         run.warn(warning)
-    if not run.check_mode:
-        try:
-            host_vars.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise Refused(f"dest: {host_vars} cannot be made: {error.strerror}.") from None
+    make_folder(run, host_vars)
     run.result.update(hosts=list(hosts), not_exported=left_out, dest=str(folder))
     for file, (text, values) in files.items():
         write_export(run, file, text, values)

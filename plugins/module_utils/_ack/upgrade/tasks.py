@@ -188,7 +188,7 @@ def blockers_of(scope: Scope, options: AckClusterUpgradeOptions, *, asking_ack: 
     """Plans the upgrade, and gives all that would stop it. From here on the run is a preview."""
     run, blockers = scope.run, list[str]()
     cluster, order = _at_rest(scope, options)
-    run.check_mode = True
+    run.only_preview()
     try:
         _upgrade_cluster_once(scope, options, as_if_ready=True)
     except Refused as refusal:

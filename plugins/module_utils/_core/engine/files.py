@@ -67,6 +67,14 @@ def deliver(run: Run, dest: Path, text: str) -> bool:
     return changed
 
 
+def make_folder(run: Run, dest: Path) -> None:
+    try:
+        if not run.check_mode:
+            dest.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Refused(f"dest: {dest} cannot be made: {error.strerror}.") from None
+
+
 def _check_writable(path: Path) -> None:
     """Raises what making or opening the file would raise, and makes nothing."""
     nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))

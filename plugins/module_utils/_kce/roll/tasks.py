@@ -209,9 +209,9 @@ class Rolling:
             return
         group, choice = self.group, self.choice
         excused = {*choice.later, *(node.instance_id for node in group.going)}
-        if group.run.check_mode:
+        if group.run.wrote_at is None:
             excused |= {*choice.reinstall, *choice.regroup, *self._begun}
-        elif group.run.wrote_at is not None:
+        else:
             group.look()
             group.look_at_machines()
         left = self._outdated([node for node in group.members if node.instance_id not in excused])

@@ -106,7 +106,7 @@ def _converge_and_probe(run: Run, options: KceEpcNodeSetOptions) -> None:
 def _of_group(site: Site, group: Document, *, rolls: bool) -> Iterator[Finding]:
     subject = f"group {group['name']}" if group["name"] else "your own machines"
     differing = dict.fromkeys(option for node in group["outdated_nodes"] for option in node["differs"])
-    pending = rolls and site.run.check_mode and group["changed"]  # the plan has them already
+    pending = rolls and site.run.wrote_at is None and group["changed"]  # the plan has them already
     later = rolls and "replace" not in map(remedy_for, differing)
     how = "A later run rolls them." if later else advice(differing)
     for finding in () if pending else outdated.findings(subject, group, how):
