@@ -5,6 +5,7 @@ import pytest
 from support.ack import POOL, REPLACE, machines
 from support.parts import ON_PROD, REPOS, SCALER, USER, policies, roles, scaling_pool, with_policy_addons
 from support.races import after_call, after_planning
+from support.rolls import ROLL
 from support.samples import AUTOSCALED, CLUSTER, GENERAL
 
 NODES = {"cluster": "prod", "node_pool": "general"}
@@ -346,3 +347,21 @@ def test_a_cluster_with_nodes_is_deleted_while_a_pool_is_scaling(general):
     with after_planning(lambda: general.tamper(**NODES, fields={"status": {"state": "scaling"}})):
         general.changed("ack_cluster", name="prod", state="absent", force=True)
     assert not general.ack.clusters
+
+
+def test_tags_that_never_reach_the_machines(general):
+    general.changed("ack_node_pool", GENERAL, tags={"team": "web"})
+    never_made(general, "TagResources", "ack_node_pool", GENERAL, ROLL, complaint="i-")
+
+
+def test_a_reinstall_that_leaves_the_old_image(general):
+    general.changed("ack_node_pool", GENERAL, NEW_IMAGE)
+    general.inject("dropped", "UpgradeClusterNodepool")
+    general.failed("ack_node_pool", GENERAL, NEW_IMAGE, ROLL, rollout={"max_surge": 0}, saying="image_id")
+
+
+def test_a_node_that_is_changed_behind_a_roll_is_not_called_rolled(general):
+    general.changed("ack_node_pool", GENERAL, NEW_IMAGE, desired_size=3)
+    in_step = general.pool().nodes[-1]
+    with after_planning(lambda: in_step.update(image_id="m-other")):
+        general.failed("ack_node_pool", GENERAL, NEW_IMAGE, ROLL, saying=[NOT_SHOWN, in_step["instance_id"]])

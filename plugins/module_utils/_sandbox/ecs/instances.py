@@ -63,8 +63,12 @@ def tag_resources(ecs: Ecs, query: dict[str, str]) -> Json:
     if query["ResourceType"] != "instance" or len(named) > 50 or len(keys) > 20 or set(named) - set(machines):
         raise Rejected(400, "InvalidParameter", "It takes up to 50 instances that exist, and up to 20 tags.")
     tags = [{"key": key, "value": query.get(name.replace(".Key", ".Value"), "")} for key, name in keys.items()]
-    for machine in map(machines.__getitem__, named):
-        machine["tags"] = [*(tag for tag in machine["tags"] if tag["key"] not in keys), *tags]
+
+    def apply() -> None:
+        for machine in map(machines.__getitem__, named):
+            machine["tags"] = [*(tag for tag in machine["tags"] if tag["key"] not in keys), *tags]
+
+    ecs.world.operate(apply)
     return {}
 
 
