@@ -21,7 +21,8 @@ def test_details_hold_the_outputs_of_the_vendors_page(prod):
 def test_a_pool_reads_as_its_module_returned_it(prod):
     pool = prod.changed("ack_node_pool", POOL, labels={"a": "b"})["node_pool"]
     prod.changed("ack_node_pool", POOL, name="general-2")
-    assert prod.ok("ack_node_pool_info", cluster="prod", name="general")["node_pools"] == [pool]
+    found = prod.ok("ack_node_pool_info", cluster="prod", name="general")["node_pools"]
+    assert found == [pool | {"unknown_on_nodes": {}}]
     assert prod.ok("ack_node_pool_info", cluster="prod", name="none")["node_pools"] == []
 
 

@@ -115,7 +115,7 @@ def test_the_list_of_removed_machines_explains_one_that_bears_the_groups_name(cl
     cloud.kingsoft.hosts[kept]["HostName"] = name
     stored.use_only(frozen("removed-*"))
     cloud.changed(NODES, TRAIN, count=2)
-    assert len(cloud.kingsoft.bought) == 3
+    assert ([node["InstanceId"] for node in cloud.members("train")][-1], len(cloud.kingsoft.bought)) == (kept, 2)
 
 
 def test_the_note_of_a_release_names_the_machine_that_stayed(cloud):

@@ -19,7 +19,8 @@ def test_the_real_endpoints_are_the_default():
     ack = internal("_ack.client.api").AckApi(run, task_of("ack_doctor").accept(keys | {"region": " CN-Shanghai "}))
     kce = internal("_kce.client.api").KceApi(run, task_of("kce_doctor").accept(keys | {"region": "cn-beijing-6"}))
     assert ack.endpoint == "https://cs.cn-shanghai.aliyuncs.com"
-    assert kce.endpoints == {name: f"https://{name}.api.ksyun.com" for name in ("kce2", "epc", "vpc", "iam", "tagv2")}
+    services = ("kce2", "epc", "vpc", "iam", "tagv2", "trade")
+    assert kce.endpoints == {name: f"https://{name}.api.ksyun.com" for name in services}
 
 
 @pytest.mark.parametrize(("module", "option"), CLOUDS)

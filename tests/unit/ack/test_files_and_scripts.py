@@ -45,6 +45,10 @@ def test_our_own_kubeconfig_is_renewed_also_for_another_cluster(prod):
 
 
 def test_a_kubeconfig_that_an_earlier_version_wrote_is_ours(prod):
+    def as_acks(_action, reply):  # the sandbox adds a token, since it has no TLS
+        return reply | {"config": reply["config"].partition("    token:")[0]} if "config" in reply else reply
+
+    prod.clouds.distort = as_acks
     prod.changed("ack_kubeconfig", KUBECONFIG)
     Path("config").write_text(Path("config").read_text().partition("# Written by")[0])
     prod.ok("ack_kubeconfig", KUBECONFIG)

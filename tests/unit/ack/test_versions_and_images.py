@@ -104,5 +104,7 @@ def test_an_example_gives_a_version_only_to_upgrade_and_then_one_that_ack_offers
     found = [(name, text, each) for name, text in examples() for each in version.findall(text)]
     assert found
     for name, text, each in found:
-        assert "upgrading" in name or re.search("_upgrade:|allow_upgrade: true", text), name
+        assert "upgrading" in name or re.search(
+            "_upgrade:|fleet_upgrade | upgrade_version:|allow_upgrade: true", text
+        ), name
         assert f"{each}." in CREATABLE, name

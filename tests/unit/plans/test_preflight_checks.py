@@ -24,7 +24,9 @@ def findings_of(change, **options):
 
 
 def check(*pools, cluster=(), **options):
-    change = model.ClusterChange("prod", CLUSTER | dict(cluster), True, pools or (new_pool(),))
+    change = model.ClusterChange(
+        "prod", CLUSTER | {"security_group_id": "sg-1"} | dict(cluster), True, pools or (new_pool(),)
+    )
     return findings_of(change, **options)
 
 
@@ -113,7 +115,7 @@ def test_thin_evidence_is_a_doubt(cloud):
         assert words in doubt
 
 
-@pytest.mark.parametrize(("kind", "most_calls"), [("denied", 8), ("lost_request", 6), ("html", 6)])
+@pytest.mark.parametrize(("kind", "most_calls"), [("denied", 9), ("lost_request", 6), ("html", 6)])
 def test_lookups_that_fail_are_given_up_quickly(cloud, kind, most_calls):
     cloud.inject(kind, count=0)
     found = check(*(new_pool(name=f"pool-{n}", vswitch_ids=[f"vsw-{n}"], key_pair=f"key-{n}") for n in range(3)))
