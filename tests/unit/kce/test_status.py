@@ -73,3 +73,22 @@ def test_no_restart_is_advised_for_a_locked_machine(cloud):
     cloud.tamper(epc_host=join_in_console(cloud, 1)[0], expires_in_days=0)
     found = {each["kind"]: each["command"] for each in cloud.ok(STATUS, DEMO)["findings"]}
     assert (found["unhealthy_nodes"], found["machine_locked"]) == ("", "")
+
+
+@pytest.mark.parametrize("by", ["roll", "repair"])
+def test_a_machine_that_a_killed_reinstall_left_outside_is_a_problem(cloud, by):
+    group = BUY | {"count": 2}
+    machine = cloud.changed("kce_epc_nodes", group)["nodes"][0]["instance_id"]
+    roll = ("kce_epc_nodes", group, {"image_id": "img-2", "roll_nodes": True, "drain": False})
+    repair = (
+        "kce_epc_node_repair",
+        DEMO,
+        {"nodes": [machine], "reinstall": True, "ssh_key_id": "key-1", "drain": False},
+    )
+    cloud.cut_off(*(roll if by == "roll" else repair), after=1, only_writes=True)
+    cloud.wait()
+    cloud.move_to_another_controller()
+    status = cloud.ok(STATUS, DEMO)
+    assert (status["verdict"], status["findings"][0]["kind"]) == ("problem", "unfinished_roll")
+    cloud.changed(*roll) if by == "roll" else paste(cloud, status["findings"][0]["command"])
+    assert (cloud.ok(STATUS, DEMO)["verdict"] != "problem", len(cloud.members("train"))) == (True, 2)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task
-from ..._core.errors import Failure
+from ..._core.errors import Failure, NotChecked
 from ..._core.schema.fields import Field
 from ..._core.words import n_nodes
 from ..._kube.fields import KUBECONFIG
+from ..._nodes import advice
 from ..._nodes.findings import Finding, Probe, not_checked
 from ..._nodes.status import screen
 from ..client.api import KceApi
@@ -20,7 +21,9 @@ from ..cluster.model import require_cluster
 from ..group.fields import CLUSTER
 from ..group.site import Site
 from ..node.model import Node
-from .survey import findings_of, unhealthy
+from ..repair.model import DONE, ROLL
+from ..repair.notes import RepairNotes
+from .survey import findings_of, repair_command, unhealthy
 
 if TYPE_CHECKING:
     from ..options import KceStatusInfoOptions
@@ -53,6 +56,25 @@ def _down_unnoticed(site: Site) -> Iterator[Finding]:
     yield from unhealthy(site, f"cluster {site.cluster.name}", down)
 
 
+def _left_outside(site: Site) -> Iterator[Finding]:
+    """A reinstall takes a machine out of the cluster. If its run is cut off, only its note still shows it."""
+    notes, members = RepairNotes(site, enabled=True), {node.instance_id for node in site.nodes().all}
+    if notes.tags.obstacle:
+        raise NotChecked(notes.tags.obstacle)
+    for machine, repair in notes.read().items():
+        if machine in members or repair.stage == DONE or not (host := site.machines().by_id.get(machine)):
+            continue
+        if repair.task == ROLL:
+            command = advice.playbook_on_declaration("epc_roll", site.run, epc_roll_group=repair.group)
+            way_on = "rerun the roll"
+        else:
+            key = {"epc_repair_ssh_key_id": host["ssh_key_id"], "epc_repair_reinstall": "true"}
+            command = repair_command(site, [{"instance_id": machine}], **key) if host["ssh_key_id"] else ""
+            way_on = "rerun the repair"
+        detail = f"it left the cluster to be reinstalled, and is not back. Unless a run is still at work, {way_on}."
+        yield Finding("unfinished_roll", f"machine {machine} ({repair.node_name})", detail, command)
+
+
 def _size(site: Site) -> str:
     try:
         nodes = site.nodes().all
@@ -63,7 +85,12 @@ def _size(site: Site) -> str:
     return running + f" {n_nodes(changing, 'is', 'are')} joining or leaving." * bool(changing)
 
 
-_OWN = (Probe("the cluster", _cluster), Probe("nodes", _nodes, vital=True), Probe("machines", _down_unnoticed))
+_OWN = (
+    Probe("the cluster", _cluster),
+    Probe("nodes", _nodes, vital=True),
+    Probe("machines", _down_unnoticed),
+    Probe("unfinished reinstalls", _left_outside),
+)
 
 
 def _status(run: Run, options: KceStatusInfoOptions) -> None:

@@ -122,10 +122,10 @@ def unhealthy(site: Site, subject: str, nodes: Sequence[Document]) -> Iterator[F
         with suppress(Failure):
             keys = {site.machines().by_id.get(node["instance_id"], {}).get("ssh_key_id") for node in failed}
         key = keys.pop() if len(keys) == 1 else None
-        command = _repair(site, failed, epc_repair_reinstall="true", epc_repair_ssh_key_id=key) if key else ""
+        command = repair_command(site, failed, epc_repair_reinstall="true", epc_repair_ssh_key_id=key) if key else ""
         yield Finding("unhealthy_nodes", subject, f"{_not_running(failed)} Reinstall or swap them.", command)
     if others := [node for node in nodes if node["status"] != "CreateFailed"]:
-        command = _repair(site, [node for node in others if _may_restart(site, node)], epc_drain="false")
+        command = repair_command(site, [node for node in others if _may_restart(site, node)], epc_drain="false")
         effect = " The command restarts them, without a drain." if command else ""
         yield Finding("unhealthy_nodes", subject, _not_running(others) + effect, command)
 
@@ -143,7 +143,7 @@ def _not_running(nodes: Sequence[Document]) -> str:
     return f"{n_nodes(len(nodes), 'does', 'do')} not run: {named}.{why}"
 
 
-def _repair(site: Site, nodes: Sequence[Document], **how: str) -> str:
+def repair_command(site: Site, nodes: Sequence[Document], **how: str) -> str:
     machines = ",".join([node["instance_id"] for node in nodes if node["instance_id"]][:MOST_MENDED])
     where = {"epc_cluster": site.cluster.id, "epc_repair_nodes": machines}
     return playbook("epc_repair", site.api, **where, **how) if machines else ""
