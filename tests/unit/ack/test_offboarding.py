@@ -122,3 +122,9 @@ def test_a_list_that_is_denied_is_named_and_the_rest_is_shown(team, action):
 def test_roles_that_are_hidden_from_the_caller_are_not_checked(team):
     team.ack.not_administered.add(team.cluster().id)
     assert "only to an admin" in team.ok("ack_access_info", cluster="prod")["not_checked"][0]
+
+
+def test_a_reply_without_its_list_does_not_mean_that_nobody_has_a_kubeconfig(team):
+    team.clouds.distort = lambda action, reply: {} if action.lower().endswith("kubeconfigstates") else reply
+    team.failed("ack_access_info", cluster="prod", saying="holds no result")
+    team.failed("ack_offboard", uid=LEAVER, saying="holds no result")

@@ -99,6 +99,10 @@ ROUTES = {
 LISTS = {"DescribeClusterNodePools": "nodepools", "ListClusterAddonInstances": "addons", "ListAddons": "addons"}
 BARE_LISTS = ("DescribePolicyInstances", "DescribeUserPermission")
 RECORDS = ("DescribeClusterDetail", "GetClusterAddonInstance")  # an empty reply to these says nothing
+ENVELOPES = {  # a page has at least one of these
+    **dict.fromkeys(("DescribeClustersForRegion", "DescribeClustersV1"), ("clusters", "page_info")),
+    **dict.fromkeys(("ListClusterKubeconfigStates", "ListUserKubeConfigStates"), ("states", "page")),
+}
 REREADS, REREAD_PAUSE = 2, 0.5
 PART_WAY = PartWay(("node_count", "outdated_nodes"), ("desired_size", "auto_scaling.max_instances"), ("permissions",))
 ID_ADVICE = ", or let both reach STS (see sts_endpoint)"
@@ -125,9 +129,9 @@ class AckApi(AlibabaClient):
         return {"x-acs-version": VERSION}
 
     def has_envelope(self, call: Call, document: Any) -> bool:
-        """A reply that holds no listing must not pass for a region without clusters."""
-        if call.action in ("DescribeClustersForRegion", "DescribeClustersV1"):
-            return bool(as_document(document).keys() & {"clusters", "page_info"})
+        """A reply that holds no listing must not pass for an empty one."""
+        if call.action in ENVELOPES:
+            return bool(as_document(document).keys() & ENVELOPES[call.action])
         if call.action in BARE_LISTS:
             return isinstance(document, list)
         return call.action not in RECORDS or bool(document)
