@@ -154,6 +154,27 @@ def test_bare_metal_costs_what_its_purchase_was_estimated_at(cloud):
     assert (report["monthly_cost"], report["currency"]) == (estimate["change"], estimate["currency"])
 
 
+def test_a_denied_price_is_named_on_the_screen(shop):
+    shop.inject("denied", "DescribePrice", count=0)
+    result = shop.run("fleet", clusters=[ack("prod")], report="report", check=True)
+    assert "DescribePrice is denied" in result["notices"][0]
+
+
+def test_control_characters_from_the_cloud_reach_neither_the_screen_nor_the_report(shop):
+    host, odd = ack("prod"), "a\x1b[2J\nb"
+    host["options"]["cluster"]["id"] = shop.cluster().id
+    shop.tamper(cluster="prod", fields={"name": odd})
+    result = shop.run("fleet", clusters=[host], report="report", check=True)
+    assert "update cluster a [2J b" in result["plans"]["prod"]["text"]
+    shop.clouds.distort = lambda _action, reply: (
+        reply | {"status": "Failed", "message": odd} if "check_id" in reply else reply
+    )
+    blocked = shop.failed(
+        "ack_cluster_upgrade", cluster=host["options"]["cluster"]["id"], kubernetes_version="1.35", saying="2J"
+    )
+    assert "\x1b" not in Path("report/report.md").read_text() + result["plans"]["prod"]["text"] + blocked["msg"]
+
+
 def test_a_cost_that_is_not_known_is_not_zero(shop):
     shop.changed("ack_cluster", SERVERLESS, name="pods")
     report = check(shop, ack("prod"), {"host": "pods", "role": "ack", "options": {"cluster": {"name": "pods"}}})

@@ -23,6 +23,11 @@ def one_line(text: str) -> str:
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())
 
 
+def printable(text: str) -> str:
+    """Keeps the lines and their indentation. No other control character is left to take effect."""
+    return "".join(each if each.isprintable() or each == "\n" else " " for each in text)
+
+
 def quoted(text: str, most: int = 300) -> str:
     """A cloud's own words, for the middle of a line."""
     text = one_line(text).rstrip(".")

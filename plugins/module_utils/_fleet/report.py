@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from .._core.documents import Document
-from .._core.words import counted, listed
+from .._core.words import counted, listed, printable
 from .._nodes.findings import Finding, Machine, worst_first
 from .outcome import Outcome
 
@@ -88,10 +88,14 @@ class Report:
     def _cost_in_words(self) -> Iterator[str]:
         amounts = " and ".join(f"{amount:,.2f} {currency}" for currency, amount in self.known_costs().items())
         unpriced = [each.host for each in self.outcomes if each.monthly_cost is None]
+        reasons = listed(list(dict.fromkeys(each.cost_note for each in self.outcomes if each.cost_note)), 3)
+        unknown = f"cost of {listed(unpriced)} is not known" + (f", as {reasons}." if reasons else ".")
         if amounts and unpriced:
-            yield f"A month costs more than {amounts}: the cost of {listed(unpriced)} is not known. {COSTS_LEFT_OUT}"
+            yield f"A month costs more than {amounts}: the {unknown} {COSTS_LEFT_OUT}"
         elif amounts:
             yield f"A month costs about {amounts}. {COSTS_LEFT_OUT}"
+        elif reasons:
+            yield f"The {unknown}"
 
     def as_json(self) -> str:
         report = {
@@ -190,4 +194,4 @@ def _inline(text: str) -> str:
 def _block(text: str) -> str:
     """The fence is longer than any run of backticks in the text, so the text cannot end it."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}text\n{printable(text)}\n{fence}"

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from ..documents import Document, put
 from ..schema.fields import Values
+from ..words import one_line
 from .fates import Fate, total
 
 Action = Literal["create", "update", "delete"]
@@ -20,7 +21,7 @@ class Target:
     id: str = ""  # empty until it exists
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.name}".strip()
+        return one_line(f"{self.kind} {self.name}")
 
 
 @dataclass(frozen=True)

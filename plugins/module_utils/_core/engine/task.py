@@ -14,6 +14,7 @@ from ..schema.nesting import Nesting
 from ..schema.options import echoed, parse, protected
 from ..schema.scalars import BOOL, Choice, Int
 from ..secrets import Secrets
+from ..words import printable
 from . import report
 from .fates import FateKind
 from .review.options import PLAN_FIELDS
@@ -89,6 +90,8 @@ class Task(Generic[TaskOptions]):
         if run.warnings:
             outcome["warnings"] = run.warnings
         result: Document = run.masked(run.result | outcome)
+        if "msg" in result:  # after the masking, which goes by the exact text
+            result["msg"] = printable(result["msg"])
         return result
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import groupby, takewhile
 from typing import Any
 
-from ...words import counted, listed, n_nodes
+from ...words import counted, listed, n_nodes, one_line
 from ..appraisal import Account, Appraisal, Cost
 from ..fates import in_words, total
 from ..plan import Plan, Target
@@ -126,12 +126,12 @@ def _blocks(items: Sequence[tuple[Plan, Entry]]) -> Iterator[tuple[str, bool]]:
 
     for (cluster, action, kind, details), group in groupby(items, likeness):
         plans, entries = zip(*group, strict=True)
-        head = f"{SIGNS[action]} {action} {kind} {listed([plan.target.name for plan in plans])}".rstrip()
+        head = f"{SIGNS[action]} {action} {kind} {one_line(listed([plan.target.name for plan in plans]))}".rstrip()
         merged = all(map(_is_one_machine, plans))
         if merged:
             head = f"{SIGNS[action]} {action} {counted(len(plans), kind)}"
             details = _details(replace(plans[0], fates=tuple(plan.fates[0] for plan in plans)), entries[0])
-        where = f" in cluster {cluster.name}" if several and kind != "cluster" else ""
+        where = f" in cluster {one_line(cluster.name)}" if several and kind != "cluster" else ""
         each = f" (each of these {len(plans)})" if len(plans) > 1 and details and not merged else ""
         loses = action == "delete" or any(fate.is_loss for plan in plans for fate in plan.fates)
         yield "\n    ".join([head + where + each, *details]), loses
@@ -163,7 +163,7 @@ def _cost(cost: Cost | None) -> str:
 def _heading(account: Account, clusters: Sequence[Target]) -> str:
     names = listed([f"{each.name} ({each.id})" if each.id else each.name for each in clusters if each.name])
     subject = f"{account.cloud} cluster {names}" if names else account.cloud
-    return f"Plan for {subject} in {account.region}, with {account.credentials}"
+    return f"Plan for {one_line(subject)} in {account.region}, with {account.credentials}"
 
 
 def _at_most(lines: Sequence[str], rest: str) -> list[str]:
@@ -176,7 +176,7 @@ def shared_notes(plans: Iterable[Plan]) -> list[str]:
     names: dict[tuple[str, str], list[str]] = {}
     for plan in plans:
         for note in plan.notes:
-            names.setdefault((plan.target.kind, note), []).append(plan.target.name)
+            names.setdefault((plan.target.kind, note), []).append(one_line(plan.target.name))
     return [f"{Target(kind, listed(each))}: {note}" for (kind, note), each in names.items()]
 
 
