@@ -226,6 +226,22 @@ def test_a_roll_that_was_killed_is_resumed(shop, edit):
     shop.ok("ack_node_pool", POOL, edit, desired_size=3, roll_nodes=True)
 
 
+@pytest.mark.parametrize("trouble", ["sold out", "sold out and killed", "blocked drain"])
+def test_the_first_command_for_a_roll_in_trouble_leaves_no_extra_machine(shop, trouble):
+    roll = {"instance_types": ["ecs.g7.2xlarge"], "desired_size": 3, "roll_nodes": True, "preflight": "off"}
+    if trouble == "blocked drain":
+        shop.inject("drain_blocked")
+    else:
+        shop.tamper(instance_type="ecs.g7.2xlarge", sold_out_in=["*"])
+    if trouble == "sold out and killed":
+        shop.cut_off("ack_node_pool", POOL, roll, after=2, only_writes=True)
+    else:
+        shop.failed("ack_node_pool", POOL, roll, saying="ecs.g8i.2xlarge" if trouble == "sold out" else "evicted")
+    shop.wait()
+    paste(shop, shop.ok(STATUS, PROD)["findings"][0]["command"])
+    assert (is_healthy(shop), len(shop.pool().nodes), len(shop.ack.released)) == (True, 3, 3)
+
+
 def test_a_cluster_is_found_in_any_region_unless_one_is_named(cloud):
     cloud.changed("ack_cluster", CLUSTER, region="cn-beijing")
     for name in ("prod", cloud.cluster().id):

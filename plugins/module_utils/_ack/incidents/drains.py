@@ -15,8 +15,10 @@ from ..._nodes.findings import MOST_NAMED, Finding, not_checked
 from ..client.kubernetes import connect
 from ..node.model import ids_of
 from ..operations import Operation, reason_of, steering
+from ..pool.model import Pool
 from ..site import Site
 from ..steering.kept import is_kept
+from .unfinished import resumption
 
 _LATER = "The command puts the nodes back into service. To remove them, free the pods and rerun what started it."
 
@@ -57,7 +59,8 @@ def _failed_drain(
         detail += f" {blocked or f'It has failed {tries} times.'} {_LATER}"
         by_hand = one_line(shlex.join(["kubectl", "uncordon", *(node["name"] or "" for node in nodes)]))
         command = _giving_up(site, operation) if reachable else by_hand
-    else:  # ACK does not say whether the machines were to be released, so they are kept
+    elif not (command := resumption(site, site.scope.pools.by_id(nodes[0]["node_pool_id"]) or Pool({}))):
+        # ACK does not say whether the machines were to be released, so they are kept.
         detail += (
             " They may stay cordoned until the drain is tried again."
             " Add delete_instances=true, or you go on paying for the machines."

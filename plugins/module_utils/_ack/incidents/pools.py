@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import timedelta
 
 from ..._core.documents import Document, text_at
@@ -17,12 +16,11 @@ from ..cluster.model import cluster_by_id
 from ..cluster.security_group import keeps_out
 from ..node.model import as_members, ids_of
 from ..pool.model import Pool
-from ..preflight.stock import similar_in_stock, stock_by_zone, zones_of
 from ..site import Site
+from .unfinished import other_types, resumption
 
 IN_TRANSITION = ("initial", "pending", "starting", "removing", "draining")
 TIME_TO_JOIN = timedelta(minutes=15)
-MOST_TYPES = 10  # of a pool
 
 
 def cluster_state(site: Site) -> Iterator[Finding]:
@@ -151,11 +149,8 @@ def _short(site: Site, pool: Pool) -> Iterator[Finding]:
     detail = f"it has {pool.node_count} of {n_nodes(pool.least_nodes)}." + (f" ESS says: {said}." if said else "")
     size = str(pool.least_nodes)
     options = {"auto_scaling": f"min_instances={size}"} if pool.autoscaled else {"desired_size": size}
-    with suppress(NotChecked):  # asking ACK to try again is then the best advice
-        if stand_ins := _stand_ins(site, pool):
-            detail += f" Similar types in stock: {', '.join(stand_ins)}. Add them to its declaration too."
-            options["instance_types"] = ",".join([*pool.settings["instance_types"], *stand_ins][:MOST_TYPES])
-    yield Finding("pool_short", subject, detail, _change(site, pool, **options))
+    similar, options["instance_types"] = other_types(site, pool)
+    yield Finding("pool_short", subject, detail + similar, resumption(site, pool) or _change(site, pool, **options))
 
 
 def _why_short(site: Site, activities: Sequence[Document]) -> str:
@@ -167,13 +162,3 @@ def _why_short(site: Site, activities: Sequence[Document]) -> str:
             words = ": ".join(filter(None, (text_at(activity, "ErrorCode"), message)))
             return quoted(site.api.run.secrets.mask_quote(words or text_at(activity, "StatusCode")))
     return ""
-
-
-def _stand_ins(site: Site, pool: Pool) -> list[str]:
-    """Empty unless every type of the pool is out of stock in its zones."""
-    settings, lookups = pool.settings, site.lookups
-    zones, types = zones_of(lookups, settings), settings["instance_types"]
-    stock = (stock_by_zone(lookups, settings, name).get(zone) for name in types or () for zone in zones)
-    if not (zones and types) or any(stock):
-        return []
-    return similar_in_stock(lookups, settings, types[0], zones)

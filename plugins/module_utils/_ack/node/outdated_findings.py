@@ -34,16 +34,15 @@ def outdated_nodes(site: Site) -> Iterator[Finding]:
         yield not_checked(f"the nodes' {', '.join(options)}", reason)
 
 
-def roll_command(site: Site, pool: Pool, image_id: str | None = None) -> str:
-    options = {"cluster": site.cluster.id, "id": pool.id, "image_id": image_id, "roll_nodes": "true"}
-    return advice.module("ack_node_pool", site.api, **options)
+def roll_command(site: Site, pool: Pool, **options: str | None) -> str:
+    return advice.module("ack_node_pool", site.api, cluster=site.cluster.id, id=pool.id, **options, roll_nodes="true")
 
 
 def _without_declaration(site: Site, pool: Pool, nodes: Options) -> Iterator[Finding]:
     """A newer public image may be ACK's own choice, so by itself it is no drift."""
     options = {option for node in nodes["outdated_nodes"] for option in node["differs"]}
     image_id = pool.settings["image_id"] if "image_id" in options else None
-    command = roll_command(site, pool, image_id)
+    command = roll_command(site, pool, image_id=image_id)
     harmless = options == {"image_id"} and not is_own_image(image_id)
     for finding in outdated.findings(str(pool.target), nodes, "A roll brings them to the pool's settings."):
         yield replace(finding, command=command, severity="notice" if harmless else "drift")

@@ -153,12 +153,12 @@ class PoolDriver(AckDriver[Pool]):
                 cordoned = f"{listed(step.query['instance_ids'])} may stay cordoned. {STUCK_DRAIN}"
                 raise failure.reworded(f"{failure} {cordoned}") from None
             sizes = [check.arguments["size"] for check in step.after if check.name in ("size", "minimum")]
-            pool = self.seen
+            pool, more = self.seen, ""
             if sizes and pool and not pool.busy and pool.working_nodes < sizes[0]:
-                stock = sold_out(self.scope.lookups(), pool.settings) if "Stock" in str(failure) else ""
-                now = f"Now it has {pool.working_nodes} of {n_nodes(sizes[0])}."
-                raise failure.reworded(f"{failure} {now}{stock}") from None
-            raise
+                more = f" Now it has {pool.working_nodes} of {n_nodes(sizes[0])}."
+            if "Stock" in str(failure) and (pool := self.look()):
+                more += sold_out(self.scope.lookups(), pool.settings)
+            raise (failure.reworded(f"{failure}{more}") if more else failure) from None
 
     def nodes_among(self, instance_ids: Sequence[str]) -> dict[str, Values]:
         """Before an instance is called no node, the listing is held against the pool's own count."""

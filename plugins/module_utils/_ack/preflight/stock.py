@@ -92,16 +92,25 @@ def _instead(lookups: Lookups, settings: Values, instance_type: str, zones: list
     return ""
 
 
-def zones_of(lookups: Lookups, settings: Values) -> list[str]:
+def _zones_of(lookups: Lookups, settings: Values) -> list[str]:
     vswitches = (lookups.vswitch(each, None) for each in settings["vswitch_ids"] or ())
     return list(dict.fromkeys(zone for each in vswitches if (zone := text_at(each, "ZoneId"))))
+
+
+def stand_ins(lookups: Lookups, settings: Values) -> list[str]:
+    """Empty unless every type of the pool is out of stock in its zones."""
+    zones, types = _zones_of(lookups, settings), settings["instance_types"]
+    stock = (stock_by_zone(lookups, settings, name).get(zone) for name in types or () for zone in zones)
+    if not (zones and types) or any(stock):
+        return []
+    return similar_in_stock(lookups, settings, types[0], zones)
 
 
 def sold_out(lookups: Lookups, settings: Values) -> str:
     """For a pool whose purchase has failed: sentences on where its types can be had, and on what could stand in."""
     types = settings["instance_types"] or []
     try:
-        zones = zones_of(lookups, settings)
+        zones = _zones_of(lookups, settings)
         obstacles = {name: _obstacle(lookups, settings, name, zones) for name in types}
     except NotChecked as reason:
         return f" The stock was not checked: {reason}."

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 
 from ..._core.engine.run import Run
 from ..._core.schema.fields import Options
-from ..._core.words import n_nodes
-from ..._nodes import advice
 from ..._nodes.findings import Finding, Probe, Survey, Surveyor, probe
 from ..addon.model import installed_addons
 from ..client.connection import ECS_ROLE, KEYS, PROFILE, REGION, ROLE_ARN
@@ -16,13 +14,10 @@ from ..cluster.model import cluster_by_id
 from ..incidents.addons import broken_addons
 from ..incidents.operations import troubled_tasks
 from ..incidents.pools import cluster_state, sick_pools
-from ..node.outdated_findings import outdated_nodes, roll_command
-from ..pool.markers import REPLACES, marker
-from ..pool.model import Pool
-from ..roll.model import ROLLING
+from ..incidents.unfinished import pools_out_of_step
+from ..node.outdated_findings import outdated_nodes
 from ..site import Site
 from ..upgrade.notices import expiring_version, outdated_addons
-from ..versions import minor
 from .holdings import add_holdings
 from .stacks import STACK
 
@@ -54,36 +49,6 @@ def findings_of(site: Site, *more: Probe[Site]) -> list[Finding]:
     return probe([*PROBES, *more], site, "cs:{}".format)
 
 
-def _of_pools(site: Site) -> Iterator[Finding]:
-    for pool in site.pools:
-        yield from _of_pool(site, pool)
-
-
-def _of_pool(site: Site, pool: Pool) -> Iterator[Finding]:
-    cluster, subject = site.cluster, str(pool.target)
-    if marker(pool, REPLACES):
-        yield Finding("unfinished_replacement", subject, "it is replacing another pool. Rerun role ack_replace_pool.")
-    elif site.declared is not None and pool.id not in site.declared:
-        yield Finding("undeclared_pool", subject, f"it has {n_nodes(pool.node_count)}, and no variable declares it.")
-    if marker(pool, ROLLING):
-        detail = (
-            f"its roll is not finished, and you pay for any extra ones among its {n_nodes(pool.node_count)}. "
-            "Unless a run is still at work, resume it. If the new nodes are at fault, roll with the old values instead."
-        )
-        yield Finding("unfinished_roll", subject, detail, _resumption(site, pool), "notice" if pool.busy else "drift")
-    if pool.version and cluster.version and minor(pool.version) != minor(cluster.version):
-        detail = f"its nodes run {pool.version}, and the control plane {cluster.version}."
-        command = advice.module("ack_node_pool_upgrade", site.api, cluster=cluster.id, name=pool.id)
-        yield Finding("version_skew", subject, detail, command)
-
-
-def _resumption(site: Site, pool: Pool) -> str:
-    """By the declaration if there is one, which has the pace and the health URLs."""
-    declared = pool.id in (site.declared or ()) and "template" not in site.api.options
-    by_file = declared and advice.playbook_on_declaration("ack_roll", site.api.run, ack_roll_node_pool=pool.name)
-    return by_file or roll_command(site, pool, pool.settings["image_id"])
-
-
 def _tasks_unless_at_rest(site: Site) -> Iterator[Finding]:
     """A fleet spends no call on this for a cluster that shows no sign of an operation."""
     if any(each.status != each.READY for each in (site.cluster, *site.pools)):
@@ -97,7 +62,7 @@ def _addons_unless_active(site: Site) -> Iterator[Finding]:
 
 PROBES: list[Probe[Site]] = [
     Probe("the cluster", cluster_state),
-    Probe("node pools", _of_pools),
+    Probe("node pools", pools_out_of_step),
     Probe("outdated nodes", outdated_nodes),
     Probe("nodes", sick_pools, vital=True),
 ]
