@@ -17,28 +17,30 @@ def sold_out(judge, message):
 
 
 def _shop(site):
-    """The workload, its number of Ready pods, and the images of the nodes that they are on."""
+    """The workload, and its number of Ready pods."""
     server = site.kubernetes()
     pods = [pod for pod in server.pods.values() if "deletionTimestamp" not in pod["metadata"]]
     return server.workloads["shop"], sum(pod["status"]["conditions"][0]["status"] == "True" for pod in pods)
 
 
+def _mend_the_shop(site):
+    server = site.kubernetes()
+    server.budgets.clear()
+    server.workloads["shop"].min_available = server.workloads["shop"].fails_on_image = None
+    return {}
+
+
 def disruption_budget(judge, message):
-    """It allows no eviction, or the only other node is the one that is drained."""
+    """It allows no eviction, or the only node that could take the pods is the one that is drained."""
     site, (shop, ready) = judge.site, _shop(judge.site)
     tight = shop.min_available and (ready <= shop.min_available or len(site.ready()) == 1)
-    if re.search(r"budget.* (default/)?shop", message) and tight:
-        site.stage({"replicas": shop.replicas})
-        return {}
-    return None
+    return _mend_the_shop(site) if tight and re.search(r"budget.* (default/)?shop", message) else None
 
 
 def broken_workload(judge, message):
     shop, ready = _shop(judge.site)
-    if re.search(r"have not come back.*shop", message) and shop.fails_on_image and ready < shop.replicas:
-        judge.site.stage({"replicas": shop.replicas})
-        return {}
-    return None
+    broken = shop.fails_on_image and ready < shop.replicas
+    return _mend_the_shop(judge.site) if broken and re.search(r"have not come back.*shop", message) else None
 
 
 def node_down(judge, message):
@@ -86,9 +88,10 @@ def needs_max_unavailable(judge, message):
 
 
 def stray_machine(judge, message):
-    """Someone took it out of the cluster, and it bears the group's name still."""
+    """Someone took it out of the cluster. It bears the group's name still, or epc answers an order with it."""
     strays = [machine for machine, task in judge.removed_by.items() if not task and machine in message]
-    if strays and "bear its name" in message and not judge.site.released().intersection(strays):
+    words = "If that machine has been released" if judge.site.released().intersection(strays) else "bear its name"
+    if strays and words in message:
         return {"ignore_instance_ids": [*judge.course.options.get("ignore_instance_ids", ()), *strays]}
     return None
 
@@ -102,13 +105,14 @@ def subscription_cannot_shrink(judge, message):
 
 def order_not_filled(judge, message):
     """Only the user can tell an order that was refused from one that is late."""
-    named = [order for order in judge.site.short_orders() if order in message] if "forget_order" in message else []
+    named = [order for order in judge.site.short_orders() if order in message] if judge.site.cloud == "kce" else []
     return {"forget_order": named[0]} if named else None
 
 
 def failed_node(judge, message):
     named = [machine for machine in judge.site.failed() if machine in message]
-    return {"replace": named, "force": True} if named and "List it in replace" in message else None
+    consent = {"force": True, "delete_instances": True}
+    return consent | {"replace": named} if named and "List it in replace" in message else None
 
 
 def not_released(judge, message):

@@ -17,6 +17,7 @@ EDITS = (
     {"instance_type": "GPU-II"},
     {"raid": "Raid5"},
 )
+FAILED = ("CreateFailed", "RemoveError", "InstallFailed")
 HARDWARE, SOFTWARE = {"instance_type", "raid"}, {"image_id", "ssh_key_id", "post_user_script"}
 
 
@@ -105,7 +106,10 @@ class Group:
 
     def failed(self):
         phases = {machine: node["Status"]["Phase"] for machine, node in self._joined().items()}
-        return {machine for machine, phase in phases.items() if phase in ("CreateFailed", "RemoveError")}
+        phases |= {
+            machine: host["HostStatus"] for machine, host in self._kingsoft.hosts.items() if machine not in phases
+        }
+        return {machine for machine, phase in phases.items() if phase in FAILED}
 
     def withdrawn(self, kubernetes):
         cordoned = (node for node in kubernetes.nodes.values() if node["spec"].get("unschedulable"))

@@ -23,13 +23,14 @@ class Course:
 class Judge:
     """A change is our doing if a task's call set it off, however late it comes."""
 
-    def __init__(self, site):
+    def __init__(self, site, log):
         self.site, self._losses, self._courses = site, site.rig.clouds.losses, []
-        self.breaches, self.history = [], []
+        self.breaches, self._log = [], log
         self._members, self._bought, self._ready = site.members(), set(site.bought()), site.ready()
         self._serving, self._joined, self._undrained = set(self._ready), set(self._members), 0
         self._unseen = {}  # when each node went down that no listing has shown yet
         self._down = {}  # since when
+        self._released = site.released()
         self._ordinary = []  # the runs without roll_nodes. With force they may shrink the surge away
         self._rolls = True  # whether the present run has roll_nodes
         self._taken = set()  # by us, while they were Ready
@@ -72,7 +73,7 @@ class Judge:
             self.course.runs.append(task)
             self._ordinary += [] if self._rolls else [task]
         if call.is_write:
-            self.history.append(
+            self._log.append(
                 f"{self.site.rig.clock.time:.0f} {call.action} {call.status} {call.query or ''} {call.body}"[:330]
             )
             self.site.hear(call)
@@ -105,7 +106,7 @@ class Judge:
         parts = members - self._members, self._members - members, members - serving
         ends = [[machine[-5:] for machine in part] for part in parts]
         count = f"{'ours' if task else 'theirs'} {len(serving)}/{len(members)}"
-        self.history.append(f"{self.site.rig.clock.time:.0f}    {count} came, went, out: {ends}")
+        self._log.append(f"{self.site.rig.clock.time:.0f}    {count} came, went, out: {ends}")
 
     def _judge_service(self, task, course, serving):
         """Nobody can allow for a node that goes down between the last listing and the write."""
@@ -124,10 +125,12 @@ class Judge:
         course.good |= {
             machine for machine in arrived if not site.needs_successor(machine, course.options, course.most)
         }
+        by_this_roll = task in course.runs and task not in self._ordinary
+        never_joined, self._released = site.released() - self._released - self._joined, site.released()
+        course.excused += 0 if by_this_roll else len(never_joined & course.good)
         for machine in self._members - members:
             self.removed_by[machine] = task
             broken = machine not in self._ready and machine not in self._taken
-            by_this_roll = task in course.runs and task not in self._ordinary
             course.excused += machine in course.good and (broken or not by_this_roll)
 
     def _judge_purchase(self, course, machines, held):
@@ -143,7 +146,7 @@ class Judge:
     def _object(self, breach):
         """It may run in the server's thread, so `judge_run` raises it."""
         self.breaches.append(breach)
-        self.history.append(f"BREACH {breach}")
+        self._log.append(f"BREACH {breach}")
 
     def judge_run(self, result):
         """`result` is None for a run that was killed."""
@@ -160,7 +163,7 @@ class Judge:
         site, unreported = self.site, []
         for machine in (self._bought | self._joined) - self._members - site.released():
             remover = self.removed_by.get(machine, "nobody")
-            meant = remover in self._killed and site.is_kept_by(self.course.options)
+            meant = remover in self._killed and site.is_kept_by(self._courses[0].options)
             unreported += [machine] if remover and not meant and machine not in self._told else []
         assert not unreported, f"billing, and never reported: {unreported}"
 

@@ -32,8 +32,7 @@ class Rolls:
         self.log += [rig.settings, site.kind]
         rolling = {"roll_nodes": True, "wait_timeout": 1500} | site.consent(dice) | draw_rollout(dice)
         self._set_the_scene(edited)
-        self.judge = Judge(site)
-        self.judge.history = self.log
+        self.judge = Judge(site, self.log)
         self._declare(edited | rolling)
         self._troubled_runs(dice.randint(1, 3))
         if dice.random() < 0.25:
