@@ -53,7 +53,8 @@ def refuse_slips(
 
     `users` holds further text that may use a variable, such as the play's own tasks.
     """
-    problems, typed = [], typed_names() if alone else ()
+    # A fleet's hosts share the command line, and each may use only some of it.
+    problems, typed = [], typed_names() if alone and (owner == "fleet" or "cncloud_playbook" in variables) else ()
     for name in map(str, variables):
         if not name.startswith("ansible_") and not RESULTS.fullmatch(name):
             advice = _advice(name, owner, variables, given, alone)
@@ -86,7 +87,7 @@ def _lacks_prefix(name: str, owner: str, variables: Mapping[str, Any], given: Ma
     bare = name.removeprefix(f"{owner.removeprefix('ack_').removeprefix('epc_')}_")
     if is_known(name) or name in _readable(owner) or given.get(bare) == variables[name]:
         return None
-    meant = [each for each in _readable(owner) if each.endswith(f"_{bare}")]
+    meant = [each for each in _readable(owner) if each.endswith(f"_{bare}") and each != "fleet_upgrade_version"]
     if not meant or any(_is_set(each, owner, variables, given) for each in meant):
         return None
     return f"Did you mean {meant[0]}? If it is a variable of your own, rename it."

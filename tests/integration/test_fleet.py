@@ -213,3 +213,7 @@ def test_what_status_advises_reaches_the_hosts_own_account_when_pasted(cloud, wa
     assert secret not in output
     run("sh", "-ec", "\n".join(re.findall(r"Run: (ansible[^\"\n]*)", output)), env=others)
     assert cloud.ok("ack_status_info", cluster="shop")["verdict"] == "healthy"
+
+
+def test_a_variable_on_the_command_line_need_not_be_used_by_every_host(cloud):
+    assert "3 clusters" in fleet("--check", "-e", "region=cn-shanghai version=1.35")
