@@ -695,6 +695,7 @@ class AckStackOptions(Connection, PlanOptions, total=False):
 
 class AckStatusInfoOptions(Connection, total=False):
     cluster: str
+    brief: bool
 
 
 class AckStockInfoOptions(Connection, total=False):

@@ -271,3 +271,4 @@ class KceNodeInfoOptions(Connection, total=False):
 class KceStatusInfoOptions(Connection, total=False):
     cluster: str
     kubeconfig: dict[str, Any]
+    brief: bool

@@ -16,6 +16,7 @@ def test_one_line_for_each_resource(prod):
     prod.changed("kce_epc_nodes", BUY, count=1)
     line = f"name=general status=active node_count=2 healthy_nodes=2 instance_types=ecs.g7.xlarge id={prod.pool().id}"
     assert prod.ok("ack_node_pool_info", cluster="prod", brief=True)["node_pools"] == [line]
+    assert "type=nodepool_create state=success" in prod.ok("ack_status_info", cluster="prod", brief=True)["tasks"][0]
     first, _second = prod.ok("ack_node_info", cluster="prod", brief=True)["nodes"]
     assert "status=running node_status=Ready private_ip=10." in first
     assert "group=train instance_type=GPU-I" in prod.ok("kce_node_info", cluster="demo", brief=True)["nodes"][0]

@@ -1,4 +1,4 @@
-"""Giving up a removal. ACK cordons a node to drain it, and may leave it so. Only Kubernetes shows that, or ends it."""
+"""Giving up a removal. Its nodes are uncordoned, and note that they were kept on purpose."""
 
 from __future__ import annotations
 

@@ -7,8 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..._core.documents import text_at
+from ..._core.engine.brief import info_task
 from ..._core.engine.run import Run
-from ..._core.engine.task import Task
 from ..._core.errors import CloudError, Failure, NotChecked, Refused, refuse_namesakes
 from ..._core.schema.fields import Values
 from ..._core.words import counted, n_nodes, quoted
@@ -104,4 +104,4 @@ def _status(run: Run, options: AckStatusInfoOptions) -> None:
     run.result.update(screen(head, found, [*PROBES, *DEEPER], history), cluster_id=cluster.id)
 
 
-STATUS_INFO = Task((CLUSTER, *CONNECTION), _status, reports_changes=False)
+STATUS_INFO = info_task((CLUSTER, *CONNECTION), _status, findings=(), tasks=(), events=())

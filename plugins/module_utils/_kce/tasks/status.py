@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ..._core.engine.brief import info_task
 from ..._core.engine.run import Run
-from ..._core.engine.task import Task
 from ..._core.errors import Failure, NotChecked
 from ..._core.schema.fields import Field
 from ..._core.words import n_nodes
@@ -109,4 +109,4 @@ def _status(run: Run, options: KceStatusInfoOptions) -> None:
 
 
 _KUBECONFIG = Field("kubeconfig", KUBECONFIG.kind, "With it, GPUs are counted, and nodes that are not Ready are found.")
-STATUS_INFO = Task((CLUSTER, _KUBECONFIG, *CONNECTION), _status, reports_changes=False)
+STATUS_INFO = info_task((CLUSTER, _KUBECONFIG, *CONNECTION), _status, findings=())
