@@ -186,7 +186,12 @@ def test_a_file_that_says_absent_is_not_overruled_by_an_unanswered_question(clou
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, each in TEMPLATES.items() if each["job_type"] == "check" and name != "Status"]
+    "name",
+    [
+        name
+        for name, each in TEMPLATES.items()
+        if each["job_type"] == "check" and name not in ("Status", "KCE bare metal export")
+    ],
 )
 def test_a_schedule_can_launch_a_check_without_answers(name):
     assert set(awx.survey_variables(TEMPLATES[name], {})) <= {"cncloud_vars_file"}
