@@ -87,6 +87,8 @@ def test_the_caller_cannot_lock_itself_out(team):
 
 def test_an_id_that_the_account_does_not_know_is_pointed_out(team):
     assert "no user or role of this account" in team.ok("ack_offboard", uid="210").warned
+    team.tamper(ram_user="284731905562081473", cluster="prod")
+    team.refused("ack_offboard", uid="284731950562081473", saying="Did you mean 284731905562081473")
 
 
 def test_everyone_is_listed_with_deleted_users_first(team):

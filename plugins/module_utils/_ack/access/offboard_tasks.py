@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from ..options import AckOffboardOptions
 
 NO_API_SERVER = ("failed", "deleting", "deleted")
+ONE_SLIP = 0.93  # by difflib's measure, in an ID of 16 digits or more
 
 
 @dataclass
@@ -96,11 +98,18 @@ def _refuse_the_caller(lookups: Lookups, uid: str) -> None:
         raise Refused(f"uid: {uid} is the account itself or the caller, and ACK revokes the kubeconfig of neither.")
 
 
-def _is_unknown(lookups: Lookups, uid: str) -> bool:
+def _doubt_if_unknown(lookups: Lookups, uid: str) -> None:
+    """For an ID of which ACK has no trace. One that RAM lacks too was deleted there, or is mistyped."""
     try:
-        return not any(uid in lookups.principals(kind) for kind in ("user", "role"))
+        names = lookups.principals("user") | lookups.principals("role")
     except NotChecked:
-        return False
+        return
+    if uid in names:
+        return
+    unknown = f"{uid} has no access, and is no user or role of this account."
+    if close := difflib.get_close_matches(uid, names, n=1, cutoff=ONE_SLIP):
+        raise Refused(f"uid: {unknown} Did you mean {close[0]} ({names[close[0]]})?")
+    lookups.run.warn(f"{unknown} Check the ID and the credentials.")
 
 
 def _left_on(place: _Place, *, selected: bool, previewed: bool) -> Iterator[str]:
@@ -143,8 +152,8 @@ def _offboard(run: Run, options: AckOffboardOptions) -> None:
     everywhere = plan_offboarding(uid, ALL_CLUSTERS, read_access(home, "", uid).on_all_clusters, kubeconfig=False)
     works = [Work(everywhere, AccessDriver(Scope(home), uid, everywhere.target)), *(each.work() for each in selected)]
     traces = any(work.plan.action for work in works) or any(place.kubeconfig() == "revoked" for place in places)
-    if not traces and _is_unknown(lookups, uid):
-        run.warn(f"{uid} has no access, and is no user or role of this account. Check the ID and the credentials.")
+    if not traces:
+        _doubt_if_unknown(lookups, uid)
     failure = None
     try:
         execute(run, [works])
