@@ -248,3 +248,13 @@ def test_without_notes_nothing_is_bought_for_a_machine_that_is_out(cloud):
     cloud.move_to_another_controller()
     cloud.failed(NODES, roll, saying="bear its name and are not its nodes")
     assert len(cloud.kingsoft.bought) == 2
+
+
+def test_no_machine_is_wiped_for_its_groups_name(cloud):
+    own = JOIN | {"instance_ids": cloud.kingsoft.joinable[:2], "image_id": "img-sandbox", "drain": False}
+    cloud.changed(NODES, own, name="old")
+    nodes = set(cloud.kingsoft.nodes)
+    cloud.failed(NODES, own, name="new", roll_nodes=True, saying="under their old name")
+    assert set(cloud.kingsoft.nodes) == nodes
+    cloud.converge(NODES, own, name="new", roll_nodes=True, image_id="img-2")
+    assert len(cloud.members("new")) == 2

@@ -32,7 +32,7 @@ _COMPARED = tuple(replace(field, change=_CHANGES.get(field.name, field.change)) 
 _KINDS = {name: field.kind for name, field in by_name(TEMPLATE).items()}
 _BY_REINSTALL = (
     *("image_id", DRIVER, "ssh_key_id", "series", "bond_name", "data_disks"),
-    *("pre_user_script", "post_user_script", "name"),
+    *("pre_user_script", "post_user_script"),
 )
 _FREE_FOR_SPARES = ("subnet_id", "charge_type", "project_id")  # they were bought on their own terms
 
@@ -88,7 +88,7 @@ def unverified(wanted: GroupOptions, members: Sequence[Node], machines: Machines
 
 def remedy_for(path: str) -> Remedy:
     option = path.partition(".")[0]
-    if option in (*IN_KUBERNETES, SECURITY_GROUP):
+    if option in (*IN_KUBERNETES, SECURITY_GROUP, "name"):
         return "in_place"
     return "reinstall" if option in _BY_REINSTALL else "replace"
 
@@ -146,7 +146,11 @@ def advice(paths: Iterable[str]) -> str:
             f"Only a new machine mends {', '.join(hardware)}. To swap them for new ones, set roll_nodes: true, "
             "rollout.max_surge and delete_instances. Or correct the declaration."
         )
-    return HOW_TO_ROLL if remedies.keys() - IN_KUBERNETES else "Give kubeconfig, and a rerun sets that in place."
+    if remedies.keys() - {*IN_KUBERNETES, "name"}:
+        return HOW_TO_ROLL
+    if "name" in remedies:
+        return "Kingsoft cannot relabel a node, and no machine is wiped for that. Declare them under their old name."
+    return "Give kubeconfig, and a rerun sets that in place."
 
 
 def in_one_line(comparison: Comparison) -> list[str]:
