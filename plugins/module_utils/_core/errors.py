@@ -92,16 +92,23 @@ class CloudError(Failure):
     """The cloud rejected the request, so it had no effect."""
 
     code: str
+    denied = False
 
     def __init__(self, action: str, status: int, code: str, text: str, request_id: str) -> None:
         self.status, self.code, self.text, self.request_id = status, code, text, request_id or None
         self.action = action
-        self.kind = "denied" if self.denied else "cloud"
         super().__init__(f"{action} failed: {code}: {text} (HTTP {status}, request ID {request_id or 'not given'})")
 
-    @property
-    def denied(self) -> bool:
-        return self.status in (401, 403)
+
+class Denied(CloudError):
+    """The key is wrong, or lacks a right."""
+
+    kind: ErrorKind = "denied"
+    denied = True
+
+
+def rejection(action: str, status: int, code: str, text: str, request_id: str) -> CloudError:
+    return (Denied if status in (401, 403) else CloudError)(action, status, code, text, request_id)
 
 
 class Bug(Failure):

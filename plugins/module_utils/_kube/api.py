@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from .._core.documents import Document, as_documents, dig, text_at
 from .._core.engine.run import Run
-from .._core.errors import CloudError, Failure, Refused, Unreachable, Unusable
+from .._core.errors import CloudError, Failure, Refused, Unreachable, Unusable, rejection
 from .._core.http.client import Call, Client, Wire
 from .._core.http.connection import checked_endpoint
 from .._core.schema.fields import Options
@@ -160,4 +160,4 @@ class KubeApi(Client):
             code = code if lacks_right else NOT_YET
             message = " ".join(text_at(cause, "message") for cause in causes) or message
         action = f"{call.action} at {self.server}"
-        return CloudError(action, status, code or "Error", message or "the reply gives no reason", "")
+        return rejection(action, status, code or "Error", message or "the reply gives no reason", "")

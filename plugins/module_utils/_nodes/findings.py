@@ -9,7 +9,7 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 
 from .._core.engine.run import Run
 from .._core.engine.task import Task
-from .._core.errors import CloudError, Failure, NotChecked
+from .._core.errors import Denied, Failure, NotChecked
 from .._core.http.connection import Setting
 from .._core.schema.fields import Options
 from .._core.words import one_line
@@ -92,7 +92,7 @@ def probe(probes: Iterable[Probe[Site]], site: Site, right_to: Callable[[str], s
         try:
             found.extend(each.find(site))
         except (NotChecked, Failure) as error:
-            denied = isinstance(error, CloudError) and error.denied and f"{right_to(error.action)} is denied"
+            denied = isinstance(error, Denied) and f"{right_to(error.action)} is denied"
             found.append(not_checked(each.part, denied or str(error)))
     return found
 

@@ -16,7 +16,7 @@ from functools import cached_property
 from .._core.engine.jobs import NEXT_OPERATION, InProgress, Job
 from .._core.engine.plan import Target
 from .._core.engine.run import Run
-from .._core.errors import CloudError, Failure
+from .._core.errors import Denied, Failure
 from .._core.schema.fields import Options
 from .._core.words import listed
 from .._kube.api import KubeApi
@@ -96,9 +96,7 @@ class Gate:
             staying = sorted((each for each in members if each.id not in machines), key=self._as_holder)
             try:
                 self._owners.record(machines, [member.id for member in staying])
-            except CloudError as error:
-                if not error.denied:
-                    raise
+            except Denied as error:
                 self._could_not_check(f"Allow the kubeconfig's user to list pods and to get their owners. {error}")
 
     def wait(self, look: Look, new: Collection[str]) -> Job[None]:

@@ -19,7 +19,7 @@ SILENCE = errors.NoAnswer("No reply.")
 
 
 def rejection(code="Invalid", status=400):
-    return errors.CloudError("Buy", status, code, "no", "request-1")
+    return errors.rejection("Buy", status, code, "no", "request-1")
 
 
 class Scripted(internal("_core.engine.driver").Driver):

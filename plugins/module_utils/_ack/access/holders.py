@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 
 from ..._core.documents import Document, text_at
-from ..._core.errors import CloudError, NotChecked
+from ..._core.errors import Denied, NotChecked
 from ..._core.schema.fields import Values
 from ..client.api import AckApi
 from ..client.lookups import Lookups
@@ -67,9 +67,7 @@ def users_of(api: AckApi, cluster_id: str) -> tuple[list[Values], list[str]]:
     gaps, without = [], "none"
     try:
         holders = _holders(api, cluster_id)
-    except CloudError as error:
-        if not error.denied:
-            raise
+    except Denied:
         gaps.append("Kubeconfigs: cs:ListClusterKubeconfigStates, ram:ListUsers or ram:ListRoles is denied.")
         without = ""
     lookups = Lookups(api)

@@ -12,7 +12,7 @@ from ..._core.engine.driver import Work
 from ..._core.engine.executor import execute
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task
-from ..._core.errors import CloudError, Failure, NotChecked, Refused
+from ..._core.errors import Denied, Failure, NotChecked, Refused
 from ..._core.http.connection import REGION
 from ..._core.schema.containers import StrList
 from ..._core.schema.fields import Field
@@ -51,9 +51,7 @@ class _Place:
         """None if that may not be read."""
         try:
             return kubeconfig_of(self.api, self.cluster.id, self.uid)
-        except CloudError as error:
-            if not error.denied:
-                raise
+        except Denied:
             return None
 
     def has_kubeconfig(self) -> bool:

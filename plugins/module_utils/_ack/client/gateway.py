@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..._core.documents import as_int, as_text
-from ..._core.errors import CloudError
+from ..._core.errors import CloudError, rejection
 from ..._core.http.client import Call, Client, Wire
 from .credentials import Credentials
 from .signing import query_string, signed
@@ -60,7 +60,7 @@ class AlibabaClient(Client):
         error = super()._error(call, status, document, text)
         if error and (advice := _NEEDS_GRANT if _NO_SERVICE_ROLE.search(error.code) else ADVICE.get(error.code)):
             advised = f"{error.text.rstrip('.')}. {advice}"
-            error = CloudError(call.action, status, error.code, advised, error.request_id or "")
+            error = rejection(call.action, status, error.code, advised, error.request_id or "")
         if error and error.code.startswith(KEY_ERRORS):
             error.kind = "denied"
         return error

@@ -10,7 +10,7 @@ from datetime import datetime, timezone
 from functools import cached_property
 
 from ..._core.documents import Document, TextAt, as_document, as_documents, as_flag, as_int, dig, text_at
-from ..._core.errors import CloudError, Refused, refuse_namesakes
+from ..._core.errors import Denied, Refused, refuse_namesakes
 from ..._core.schema.fields import Change, Field, Update, Values, decode, shown
 from ..._core.words import look_alikes
 from ..client.api import NO_CLUSTER, AckApi
@@ -178,9 +178,7 @@ def confirm_gone(api: AckApi, reference: str) -> None:
     """For a deletion that finds no cluster. If only the spelling or the region is wrong, it goes on billing."""
     try:
         clusters = [Cluster(each) for each in api.clusters(everywhere=True)]
-    except CloudError as error:
-        if not error.denied:
-            raise
+    except Denied:
         api.run.warn(f"cluster {reference!r} was looked for only in {api.region}. Allow cs:DescribeClustersV1.")
         clusters = list_clusters(api)
     for cluster in (each for each in clusters if each.status not in ("deleted", "deleting")):

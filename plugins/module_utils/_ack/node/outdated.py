@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ..._core.documents import as_documents, text_at
-from ..._core.errors import CloudError, Failure
+from ..._core.errors import Denied, Failure
 from ..._core.schema.fields import Options, Values
 from ..._nodes.outdated import Comparison, Mismatch, OutdatedNode
 from ..cluster.model import cluster_by_id
@@ -71,7 +71,7 @@ def _in_service(node: Values) -> bool:
 
 
 def _reason(failure: Failure) -> str:
-    if isinstance(failure, CloudError) and failure.denied:
+    if isinstance(failure, Denied):
         return "cs:DescribeClusterNodes is denied"
     return str(failure).rstrip(".")
 

@@ -12,7 +12,7 @@ from typing import cast
 
 from ..._core.documents import Document, as_document, as_documents, as_flag, as_int, dig, put, text_at
 from ..._core.engine.plan import Target
-from ..._core.errors import CloudError, Failure, Refused, refuse_namesakes
+from ..._core.errors import CloudError, Denied, Failure, Refused, refuse_namesakes
 from ..._core.schema.fields import Options, Values, decode, shown
 from ..client.api import NO_CLUSTER, NO_POOL, AckApi
 from ..node.model import list_nodes
@@ -227,9 +227,7 @@ class Pools:
         """With all of its settings, as a copy would lose those that are not read."""
         try:
             return self._in_detail(pool) if pool.lacking else pool
-        except CloudError as error:
-            if not error.denied:
-                raise
+        except Denied:
             raise Refused(
                 f"{pool.target}: its containerd_config and instance_metadata_options cannot be read, so a copy "
                 "would lose them. Allow cs:DescribeClusterNodePoolDetail, then rerun."

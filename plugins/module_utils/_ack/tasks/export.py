@@ -21,7 +21,7 @@ from ..._core.engine.files import existing_text, make_folder
 from ..._core.engine.review.options import SHOW_SCRIPTS
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task
-from ..._core.errors import CloudError, Problems, Refused
+from ..._core.errors import Denied, Problems, Refused
 from ..._core.schema.fields import Field, Values
 from ..._core.schema.options import require
 from ..._core.schema.scalars import BOOL, Path
@@ -92,9 +92,7 @@ def _hosts(api: AckApi) -> tuple[dict[str, tuple[Values, list[str]]], list[str]]
         reason, gaps = why_left_out(cluster), list[str]()
         try:
             variables = {} if reason else _variables(api, cluster.id, gaps)
-        except CloudError as error:
-            if not error.denied:
-                raise
+        except Denied as error:
             reason = f"cs:{error.action} is denied for it"
         if reason:
             left_out.append(f"{cluster} is left out, as {reason}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from ..._core.documents import Document, text_at
-from ..._core.errors import CloudError, NotChecked
+from ..._core.errors import Denied, NotChecked
 from ..._nodes import advice
 from ..._nodes.findings import Finding, Probe, not_checked, probe
 from ..client.api import NO_CLUSTER, AckApi
@@ -57,9 +57,7 @@ class _Region:
         everywhere = True
         try:
             listed = _all_clusters(self.api)
-        except CloudError as error:
-            if not error.denied:
-                raise
+        except Denied:
             listed, everywhere = self.api.clusters(), False
         return {each.id: each for each in map(Cluster, listed) if each.status != "deleted"}, everywhere
 
@@ -106,9 +104,7 @@ def _leftovers(what: str, region: _Region) -> Iterator[Finding]:
     for resource in region.resources(what):
         try:
             owner = region.deleted_owner(resource)
-        except CloudError as error:
-            if not error.denied:
-                raise
+        except Denied as error:
             unknown.add(f"cs:{error.action} is denied for cluster {resource.cluster_id}")
             continue
         if owner:

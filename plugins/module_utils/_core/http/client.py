@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..documents import Document, as_document, as_documents, text_at
 from ..engine.run import Run
-from ..errors import Bug, CloudError, Failure, NoAnswer, Unreachable, Unusable
+from ..errors import Bug, CloudError, Failure, NoAnswer, Unreachable, Unusable, rejection
 from ..libraries import loading
 from ..schema.fields import Options
 from .connection import allow_unverified, trusted_certificates
@@ -218,7 +218,7 @@ class Client:
         if self.skew and abs(self.skew) > SUSPICIOUS_SKEW:
             message += f" This machine's clock is {self.skew:+.0f} s off the cloud's, which breaks signatures."
         request_id = text_at(parts, "requestid") or text_at(parts, "request_id")
-        return CloudError(call.action, status, text_at(parts, "code") or "Error", message, request_id)
+        return rejection(call.action, status, text_at(parts, "code") or "Error", message, request_id)
 
     def _note_clock(self, date: str | None) -> None:
         try:

@@ -10,7 +10,7 @@ from urllib.parse import urlencode, urlsplit
 from ..._core.documents import Document, as_document, as_documents, as_int, dig, text_at
 from ..._core.engine.appraisal import Account, PartWay, key_in_words
 from ..._core.engine.run import Run
-from ..._core.errors import CloudError, Failure, NoAnswer, Refused, Unusable
+from ..._core.errors import CloudError, Denied, Failure, NoAnswer, Refused, Unusable
 from ..._core.http.client import Call, Client, Wire
 from ..._core.http.connection import region_of, static_keys
 from ..._core.http.paging import every_page
@@ -85,7 +85,7 @@ class NoEndpoint(Unusable):
 
 def reason_of(failure: Failure) -> str:
     """Why something could not be read, with the right that is missing."""
-    if isinstance(failure, CloudError) and failure.denied and failure.action in SERVICES:
+    if isinstance(failure, Denied) and failure.action in SERVICES:
         return f"{SERVICES[failure.action]}:{failure.action} is denied"
     return str(failure).rstrip(".")
 

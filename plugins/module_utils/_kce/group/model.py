@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ..._core.engine.plan import Target
-from ..._core.errors import CloudError, Failure, NoAnswer
+from ..._core.errors import Denied, Failure, NoAnswer
 from ..._core.schema.fields import Options, Values
 from ..._core.words import listed
 from ..._kube.api import KubeApi
@@ -130,9 +130,7 @@ class Group:
         """A group can be compared, and can shrink, with a key that may not read machines."""
         try:
             self.machines = self.site.machines().by_id
-        except CloudError as error:
-            if not error.denied:
-                raise
+        except Denied:
             self.sees_machines = False
         return self.machines
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from ..._core.engine.executor import wait_for_earlier_operations
 from ..._core.engine.jobs import InProgress, Job
-from ..._core.errors import CloudError, Failure
+from ..._core.errors import Denied, Failure
 from ..._core.words import listed
 from ..machine.model import CHANGING
 from .model import RELEASE_SECONDS, Group
@@ -19,9 +19,7 @@ def awaited_release(group: Group, instance_ids: Sequence[str]) -> str | None:
     """Notes which of them stay. A node's going does not show that its machine went: the older KCE keeps bare metal."""
     try:
         held = group.site.held(instance_ids)
-    except CloudError as error:
-        if not error.denied:
-            raise
+    except Denied:
         group.unconfirmed = sorted({*group.unconfirmed, *instance_ids})
         return None
     # A machine that has joined another cluster is in use.
