@@ -10,6 +10,7 @@ from datetime import datetime, timezone
 from functools import cached_property
 
 from ..._core.documents import Document, TextAt, as_document, as_documents, as_flag, as_int, dig, text_at
+from ..._core.engine.plan import Target
 from ..._core.errors import Denied, Refused, refuse_namesakes
 from ..._core.schema.fields import Change, Field, Update, Values, decode, shown
 from ..._core.words import look_alikes
@@ -29,6 +30,10 @@ class Cluster(Resource):
     id = TextAt("cluster_id")
     name = TextAt("name")
     version = TextAt("current_version")
+
+    @property
+    def target(self) -> Target:
+        return Target("cluster", self.name, self.id)
 
     @property
     def serverless(self) -> bool:

@@ -57,9 +57,7 @@ def normalize(given: ClusterOptions) -> ClusterOptions:
 
 
 def target_of(wanted: ClusterOptions, cluster: Cluster | None) -> Target:
-    if cluster:
-        return Target("cluster", cluster.name, cluster.id)
-    return Target("cluster", wanted.get("name") or wanted["id"])
+    return cluster.target if cluster else Target("cluster", wanted.get("name") or wanted["id"])
 
 
 def free_service_network(taken: Sequence[str]) -> str:

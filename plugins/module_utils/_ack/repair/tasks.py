@@ -10,7 +10,6 @@ from ..._core.documents import text_at
 from ..._core.engine.driver import Work
 from ..._core.engine.executor import execute
 from ..._core.engine.jobs import drive
-from ..._core.engine.plan import Target
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task, wait_timeout
 from ..._core.errors import Problems, Refused
@@ -70,8 +69,10 @@ def _wait_for_pools(scope: Scope, pool_ids: Collection[str], timeout: float) -> 
 
 
 def _gate(scope: Scope, cluster: Cluster) -> Gate:
-    subject, connect = Target("cluster", cluster.name, cluster.id), partial(kubernetes.connect, scope.api, scope.id)
-    return Gate(scope.run, scope.api.options, subject, {}, connect, goal="reinstall", way_on="Mend that and rerun.")
+    connect = partial(kubernetes.connect, scope.api, scope.id)
+    return Gate(
+        scope.run, scope.api.options, cluster.target, {}, connect, goal="reinstall", way_on="Mend that and rerun."
+    )
 
 
 def _work(scope: Scope, options: AckNodeRepairOptions, pool_id: str, chosen: list[str], gate: Gate | None) -> Work:

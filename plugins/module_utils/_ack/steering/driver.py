@@ -28,7 +28,7 @@ class SteeringDriver(Driver):
         return operation
 
     def owning_cluster(self) -> Target:
-        return Target("cluster", self.cluster.name, self.cluster.id)
+        return self.cluster.target
 
     def send(self, step: Step) -> Document:
         if step.action == KEEP:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 
 from ..._core.engine.jobs import NEXT_OPERATION, Job
-from ..._core.engine.plan import Target
 from ..._core.schema.fields import Options
 from ..._nodes.gate import Gate
 from ..._nodes.health import Member
@@ -21,8 +20,8 @@ class ClusterHealth:
     def __init__(self, scope: Scope, cluster: Cluster, rollout: Options) -> None:
         self._scope, self._run, self._soak = scope, scope.run, rollout.get("soak", 0)
         self._has_nodes = not cluster.serverless and not scope.awaits_network_plugin()
-        subject, kubernetes = Target("cluster", cluster.name, cluster.id), partial(connect, scope.api, cluster.id)
-        self.gate = Gate(scope.run, scope.api.options, subject, rollout, kubernetes, way_on=WAY_ON)
+        kubernetes = partial(connect, scope.api, cluster.id)
+        self.gate = Gate(scope.run, scope.api.options, cluster.target, rollout, kubernetes, way_on=WAY_ON)
 
     def _members(self) -> list[Member]:
         """An upgrade touches only the nodes of pools."""

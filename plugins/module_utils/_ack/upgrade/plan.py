@@ -192,7 +192,7 @@ def plan_cluster_upgrade(
     problems, reached = Problems(), cluster.version
     for version in [cluster.version, *versions]:
         if version != reached:
-            draft = Draft(Target("cluster", cluster.name, cluster.id))
+            draft = Draft(cluster.target)
             add_upgrade(draft, reached, version)
             plans.append(replace(draft.freeze(options), section=("cluster",)))
         for pool, parallelism, nodes in pools:

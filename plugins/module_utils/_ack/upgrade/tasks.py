@@ -9,7 +9,6 @@ from ..._core.documents import text_at
 from ..._core.engine.driver import Work
 from ..._core.engine.executor import execute, replanning
 from ..._core.engine.jobs import drive
-from ..._core.engine.plan import Target
 from ..._core.engine.run import Run
 from ..._core.engine.task import Task, force, wait_timeout
 from ..._core.errors import Failure, Refused
@@ -170,7 +169,7 @@ def _upgrade_cluster_once(scope: Scope, options: AckClusterUpgradeOptions, *, as
     plans = plan_cluster_upgrade(options, cluster, versions, pools)
     if plans and not cluster.serverless:
         refuse_during_replacement(scope.pools, "upgraded")
-    driver = ClusterDriver(scope, Target("cluster", cluster.name, cluster.id), cluster)
+    driver = ClusterDriver(scope, cluster.target, cluster)
     works = [
         Work(plan, driver if plan.target == driver.target else UpgradeDriver(scope, plan.target)) for plan in plans
     ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._core.documents import Document, TextAt, as_documents, as_flag, as_int, dig, text_at
+from ..._core.engine.plan import Target
 from ..._core.errors import Refused, refuse_namesakes
 from ..._core.schema.fields import Values
 from ..client.api import KceApi
@@ -17,6 +18,10 @@ class Cluster:
 
     id = TextAt("ClusterId")
     name = TextAt("ClusterName")
+
+    @property
+    def target(self) -> Target:
+        return Target("cluster", self.name, self.id)
 
     @property
     def projects(self) -> list[str]:

@@ -44,7 +44,7 @@ class _Driver(KubeDriver):
         self._cluster = site.cluster
 
     def owning_cluster(self) -> Target:
-        return Target("cluster", self._cluster.name, self._cluster.id)
+        return self._cluster.target
 
 
 def _observe(kube: KubeApi, machines: Sequence[str]) -> list[Seen]:

@@ -58,7 +58,7 @@ class RepairDriver(MachineDriver):
         self._unanswered = False
 
     def owning_cluster(self) -> Target:
-        return Target("cluster", self.cluster.name, self.cluster.id)
+        return self.cluster.target
 
     def appraise(self, works: Sequence[Work], *, prices: bool, checks: bool) -> Appraisal:
         """The same machines come back, so the bill stays as it is."""

@@ -35,7 +35,7 @@ class RollDriver(Driver):
         self.target = nodes_of(group.target)
 
     def owning_cluster(self) -> Target:
-        return Target("cluster", self.group.site.cluster.name, self.group.site.cluster.id)
+        return self.group.site.cluster.target
 
     def appraise(self, works: Sequence[Work], *, prices: bool, checks: bool) -> Appraisal:
         return appraise_installs(self.group.site.api, works if checks else (), Appraisal())

@@ -30,7 +30,7 @@ class GroupDriver(Driver):
         return self.group.look()
 
     def owning_cluster(self) -> Target:
-        return Target("cluster", self.site.cluster.name, self.site.cluster.id)
+        return self.site.cluster.target
 
     def appraise(self, works: Sequence[Work], *, prices: bool, checks: bool) -> Appraisal:
         repairs = [work for work in works if checks and not isinstance(work.driver, GroupDriver)]
