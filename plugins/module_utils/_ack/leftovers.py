@@ -10,9 +10,8 @@ from .._core.documents import Document, as_documents, text_at
 from .._core.schema.fields import Values
 from .client.api import AckApi
 from .client.balancers import PRODUCTS, Balancers
-from .client.lookups import Lookups, tags_of
+from .client.lookups import CLUSTER_TAG, Lookups, tags_of
 
-CLUSTER_TAG, POOL_TAG = "ack.aliyun.com", "ack.alibabacloud.com/nodepool-id"
 _THE_USERS_OWN = "kubernetes.reused.by.user"  # a balancer that a Service only borrowed
 MACHINE, DISK, BALANCER = "machine", "disk", "load balancer"
 
@@ -29,11 +28,6 @@ class Tagged:
     @property
     def cluster_id(self) -> str:
         return self.tags.get(CLUSTER_TAG, "")
-
-    @property
-    def is_volume(self) -> bool:
-        """A disk that Kubernetes made. It outlives its node, unlike the node's own disks."""
-        return self.tags.get("createdby") == "alibabacloud-csi-plugin"
 
     def view(self) -> Values:
         return {"kind": self.kind.replace(" ", "_"), "id": self.id}

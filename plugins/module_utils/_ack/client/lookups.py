@@ -16,6 +16,7 @@ from .gateway import AlibabaClient
 
 LONGEST_WAIT, MOST_RETRIES, SECONDS_IN_ALL = 5.0, 1, 90.0
 LARGEST_PAGE, INSTANCES_A_CALL, DISKS_A_CALL, TYPES_A_CALL = 50, 100, 500, 10
+CLUSTER_TAG, POOL_TAG = "ack.aliyun.com", "ack.alibabacloud.com/nodepool-id"
 MOST_TAGGED = 1000  # a filter by tags finds no more
 MOST_LISTED = 1000  # of a group's rules, and of RAM's users or roles, in one call
 VERSIONS = {
@@ -52,6 +53,11 @@ ACTIONS = {
 
 def tags_of(resource: Document) -> dict[str, str]:
     return {text_at(tag, "TagKey"): text_at(tag, "TagValue") for tag in as_documents(dig(resource, "Tags.Tag"))}
+
+
+def is_volume(tags: Mapping[str, str]) -> bool:
+    """Whether Kubernetes made the disk. Such a disk outlives its node, unlike the node's own."""
+    return tags.get("createdby") == "alibabacloud-csi-plugin"
 
 
 class Lookups(AlibabaClient):

@@ -8,7 +8,8 @@ from ..._core.errors import NotChecked
 from ..._core.schema.fields import Options, Values
 from ..._core.words import listed
 from ..client.api import AckApi
-from ..leftovers import BALANCER_LISTINGS, CLUSTER_TAG, DISK, MACHINE, Tagged, disks
+from ..client.lookups import CLUSTER_TAG, is_volume
+from ..leftovers import BALANCER_LISTINGS, DISK, MACHINE, Tagged, disks
 
 _OF_A_SERVICE = "kubernetes.do.not.delete"
 
@@ -34,7 +35,7 @@ class Teardown:
     def _stays(self, resource: Tagged) -> bool:
         """By default ACK deletes a Service's SLB, and keeps an ALB. Of an NLB it says nothing."""
         if resource.kind == DISK:
-            return resource.is_volume
+            return is_volume(resource.tags)
         if self._wanted.get("retain_all_resources") or resource.id in self._wanted.get("retain_resources", []):
             return True
         modes = {each["resource_type"]: each["delete_mode"] for each in self._wanted.get("delete_options", [])}

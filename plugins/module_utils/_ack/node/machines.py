@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from ..._core.documents import Document, as_flag, as_int, as_texts, batched, dig, text_at
 from ..._core.errors import NotChecked
 from ..._core.schema.fields import Values
-from ..client.lookups import INSTANCES_A_CALL, MOST_TAGGED, Lookups, tags_of
+from ..client.lookups import CLUSTER_TAG, INSTANCES_A_CALL, MOST_TAGGED, POOL_TAG, Lookups, is_volume, tags_of
 from ..scope import Scope
 
-CLUSTER_TAG, POOL_TAG = "ack.aliyun.com", "ack.alibabacloud.com/nodepool-id"
 MOST_READ_SINGLY = 5  # for the disks of more machines, the region's are listed
 
 
@@ -80,7 +79,7 @@ def _of_machines(instance_ids: set[str], listing: Iterable[Document]) -> Iterato
         owner = text_at(raw, "InstanceId")
         if owner not in instance_ids or text_at(raw, "Category").startswith(("local", "ephemeral")):
             continue
-        if tags_of(raw).get("createdby") != "alibabacloud-csi-plugin":
+        if not is_volume(tags_of(raw)):
             yield owner, text_at(raw, "Type"), _disk(raw)
 
 

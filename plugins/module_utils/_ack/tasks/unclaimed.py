@@ -11,8 +11,9 @@ from ..._core.errors import Denied, NotChecked
 from ..._nodes import advice
 from ..._nodes.findings import Finding, Probe, not_checked, probe
 from ..client.api import NO_CLUSTER, AckApi
+from ..client.lookups import POOL_TAG, is_volume
 from ..cluster.model import Cluster, is_cluster_id
-from ..leftovers import BALANCER_LISTINGS, POOL_TAG, Tagged, disks, machines
+from ..leftovers import BALANCER_LISTINGS, Tagged, disks, machines
 from ..pool.model import Pools
 
 # A filter by tags finds at most 1,000, so whole listings are read.
@@ -66,7 +67,7 @@ class _Region:
         yield from _tagged(what, self.api)
         if what == "disks" and self.left:
             yield from (
-                each for each in disks(self.api, Status="In_use") if each.is_volume and each.machine in self.left
+                each for each in disks(self.api, Status="In_use") if is_volume(each.tags) and each.machine in self.left
             )
 
     def deleted_owner(self, resource: Tagged) -> str:
