@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from .._core.documents import Document, as_text
 from .._core.errors import Refused
 from .._core.schema.containers import Block, from_json
 from .._core.schema.fields import Field, Kind, Options
+from .._core.schema.nesting import Item
 from .._core.schema.scalars import BOOL, Int, invalid
 from .._core.secrets import Secrets
 
@@ -115,6 +116,14 @@ ROLLOUT = Field(
     ),
     "The pace of O(roll_nodes), and what must hold before the next node goes.",
 )
+
+
+def with_roll(item: Item, task: Options) -> Item:
+    """What a pool or a group does not say of its roll is the task's."""
+    merged = {name: task[name] for name in (ROLL_NODES.name, ROLLOUT.name) if name in task} | dict(item)
+    if ROLLOUT.name in task:
+        merged[ROLLOUT.name] = task[ROLLOUT.name] | item.get("rollout", {})
+    return cast("Item", merged)
 
 
 @dataclass(frozen=True)

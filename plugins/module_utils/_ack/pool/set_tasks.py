@@ -15,7 +15,7 @@ from ..._core.errors import Failure, Problems, Refused
 from ..._core.schema.fields import Options, Values
 from ..._core.schema.nesting import INHERITED, refuse_repeats
 from ..._core.words import look_alikes
-from ..._nodes.fields import ROLL_NODES, ROLLOUT, budget_of
+from ..._nodes.fields import budget_of
 from ..._nodes.outdated import Comparison
 from ..addon.model import PROBLEM_DETECTOR, installed_addon
 from ..cluster.model import Cluster, cluster_by_id
@@ -51,14 +51,6 @@ def _loses_nodes(plan: Plan) -> bool:
 
 def _declares_size(wanted: PoolOptions) -> bool:
     return bool(wanted.get("desired_size") or wanted.get("initial_size") or dig(wanted, "auto_scaling.min_instances"))
-
-
-def with_roll(pool: PoolOptions, task: Options) -> PoolOptions:
-    """What a pool does not say of its roll is the task's."""
-    merged = {name: task[name] for name in (ROLL_NODES.name, ROLLOUT.name) if name in task} | dict(pool)
-    if ROLLOUT.name in task:
-        merged[ROLLOUT.name] = task[ROLLOUT.name] | pool.get("rollout", {})
-    return cast("PoolOptions", merged)
 
 
 def checked_pools(items: Sequence[PoolOptions]) -> list[PoolOptions]:

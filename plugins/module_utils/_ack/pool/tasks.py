@@ -13,7 +13,7 @@ from ..._core.schema.containers import Blocks
 from ..._core.schema.fields import Field, Values
 from ..._core.schema.nesting import Nesting, inherit, item_fields
 from ..._core.schema.scalars import BOOL, Int
-from ..._nodes.fields import ROLL_NODES, ROLLOUT
+from ..._nodes.fields import ROLL_NODES, ROLLOUT, with_roll
 from ..autoscaler.pools import refuse_swift_mode
 from ..client.api import AckApi
 from ..client.connection import CONNECTION
@@ -21,7 +21,7 @@ from ..cluster.model import Cluster, cluster_unless_gone
 from ..fields import CLUSTER, WAITING
 from ..scope import Scope
 from .fields import POOL_FIELDS
-from .set_tasks import PoolSet, all_retained, checked_pools, with_roll
+from .set_tasks import PoolSet, all_retained, checked_pools
 
 if TYPE_CHECKING:
     from ..options import AckNodePoolOptions, AckNodePoolSetOptions, PoolOptions

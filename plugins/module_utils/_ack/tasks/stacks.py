@@ -15,6 +15,7 @@ from ..._core.schema.nesting import Nesting, inherit, item_fields, refuse_repeat
 from ..._core.schema.options import at_most_one
 from ..._core.schema.scalars import BOOL, Path
 from ..._core.words import look_alikes
+from ..._nodes.fields import with_roll
 from ..access.fields import ACCESS_FIELDS
 from ..addon.fields import ADDON_FIELDS
 from ..addon.model import ordered_name
@@ -26,7 +27,7 @@ from ..cluster.plan import normalize
 from ..cluster.tasks import reference_of
 from ..fields import WAITING
 from ..policy.fields import POLICY_FIELDS
-from ..pool.set_tasks import all_retained, checked_pools, with_roll
+from ..pool.set_tasks import all_retained, checked_pools
 from ..pool.tasks import CONCURRENCY, POOL_ITEMS, ROLLING
 from .stack import Declaration, Stack
 from .stack_parts import PARTS

@@ -20,7 +20,7 @@ from ..._core.words import listed, look_alikes
 from ..._kube.api import KubeApi
 from ..._kube.drain import back_in_service
 from ..._kube.fields import DRAIN, KUBECONFIG
-from ..._nodes.fields import ROLL_NODES, ROLLOUT
+from ..._nodes.fields import ROLL_NODES, ROLLOUT, with_roll
 from ..._nodes.outdated import Comparison
 from ..care.tasks import caring_for_group
 from ..client.api import KceApi
@@ -217,12 +217,11 @@ def _manage_group(run: Run, options: KceEpcNodesOptions) -> None:
 
 
 def declared_groups(options: KceEpcNodeSetOptions) -> list[GroupOptions]:
-    shared = {name: value for name, value in options.items() if name in (KUBECONFIG.name, DRAIN.name, ROLL_NODES.name)}
+    shared = {name: value for name, value in options.items() if name in (KUBECONFIG.name, DRAIN.name)}
     declared, problems = [], Problems()
     for index, item in enumerate(options["groups"]):
-        pace = {"rollout": rollout} if (rollout := options.get("rollout", {}) | item.get("rollout", {})) else {}
         try:
-            declared.append(checked(cast("GroupOptions", {**shared, **inherit(item, options), **pace})))
+            declared.append(checked(cast("GroupOptions", {**shared, **with_roll(inherit(item, options), options)})))
         except Refused as refusal:
             problems.add(f"groups[{index}]: {refusal}")
         if item.get("cluster", options["cluster"]) != options["cluster"]:
