@@ -9,8 +9,8 @@ from typing import Any
 from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import Refused
 from ..module_utils._core.schema.fields import by_name
+from ..module_utils._fleet.fields import CLUSTER_FIELDS
 from ..module_utils._fleet.member import ROLES
-from ..module_utils._fleet.tasks import CLUSTER_FIELDS
 from ..module_utils._fleet.upgrade import HOSTS_OWN
 from ._action import PLAYBOOK, with_full_paths
 from ._connection import with_host_connection
