@@ -15,7 +15,7 @@ from .model import LABEL, PROTECT, RENEW, SECURE, TEST, declared
 
 SHOWN_TIMEOUT = Timeout(900, "Rerun later.")
 MOST_SHOWN = 10
-_EFFECTS = {"security_group_ids": "takes the machines out of any other security group"}
+EFFECTS = {"security_group_ids": "takes the machines out of any other security group"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def care_step(subject: Target, action: str, settings: Values, machines: Sequence
 def _changes(settings: Values) -> list[ValueChange]:
     """They name no machine, so that the approval of a purchase also covers a rerun that finds it bought."""
     return [
-        ValueChange(name, not value if isinstance(value, bool) else None, value, _EFFECTS.get(name, ""))
+        ValueChange(name, not value if isinstance(value, bool) else None, value, EFFECTS.get(name, ""))
         for name, value in settings.items()
     ]
 

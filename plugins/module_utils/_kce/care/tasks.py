@@ -25,16 +25,19 @@ from .plan import Due, care_of, with_care, with_care_on_return
 from .topology import mislabelled
 
 
+def care_driver(group: Group) -> NodeCareDriver:
+    site = group.site
+    return NodeCareDriver(site.api, care_of(group.target), site.projects, group.kube, group.look, list(group.older))
+
+
 def caring_for_group(work: Work, group: Group) -> Work:
     if not declared(group.wanted):
         return work
-    api = group.site.api
     try:
         due = _due(group, work)
     except (CloudError, NoEndpoint) as error:
         raise error.reworded(f"{group.target}: its machines' settings cannot be read: {reason_of(error)}.") from None
-    driver = NodeCareDriver(api, care_of(group.target), group.site.projects, group.kube, group.look, list(group.older))
-    return replace(work, plan=with_care(work.plan, group.wanted, due), others=(*work.others, driver))
+    return replace(work, plan=with_care(work.plan, group.wanted, due), others=(*work.others, care_driver(group)))
 
 
 def caring_for_repair(work: Work, options: Options) -> Work:

@@ -13,7 +13,7 @@ from ..._kube.steps import NODES
 from ..._nodes.outdated import OutdatedNode
 from ..._nodes.roll import Roll
 from ..care.model import SECURE
-from ..care.plan import care_step
+from ..care.plan import EFFECTS, care_step
 from ..group.drift import SECURITY_GROUP
 from ..group.model import nodes_of
 from ..group.plan import READY_TIMEOUT
@@ -59,7 +59,7 @@ def with_surge(plan: Plan, swapped: Collection[str], outdated: Mapping[str, Outd
 def with_security_group(plan: Plan, security_group: str, machines: list[str]) -> Plan:
     """Takes the group's own plan."""
     step = care_step(plan.target, SECURE, {"security_group_ids": [security_group]}, machines)
-    change = ValueChange(SECURITY_GROUP, None, security_group, "takes the machines out of any other security group")
+    change = ValueChange(SECURITY_GROUP, None, security_group, EFFECTS["security_group_ids"])
     return replace(plan, action=plan.action or "update", changes=(*plan.changes, change), steps=(step, *plan.steps))
 
 

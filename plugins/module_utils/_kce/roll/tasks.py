@@ -16,8 +16,7 @@ from ..._nodes.gate import Gate
 from ..._nodes.health import Member
 from ..._nodes.outdated import Comparison, OutdatedNode
 from ..._nodes.roll import Roll
-from ..care.driver import NodeCareDriver
-from ..care.plan import care_of
+from ..care.tasks import care_driver
 from ..group.drift import IN_KUBERNETES, compare_members, in_one_line, other_software
 from ..group.fields import TEMPLATE
 from ..group.model import Group
@@ -126,11 +125,8 @@ class Rolling:
             plan = with_surge(plan, swapped, outdated, shrinks=len(moves.remove) - moves.added > len(self._extra))
             self.drivers.append(driver)
         if regroup:
-            plan, site = with_security_group(plan, group.wanted["security_group_id"], regroup), group.site
-            care = NodeCareDriver(
-                site.api, care_of(group.target), site.projects, group.kube, group.look, [*group.older]
-            )
-            self.drivers.append(care)
+            plan = with_security_group(plan, group.wanted["security_group_id"], regroup)
+            self.drivers.append(care_driver(group))
         canary = f"rollout.max_nodes leaves {n_nodes(len(later))} for a later run."
         line = Comparison([outdated[machine] for machine in later], comparison.unknown).notes(canary)
         return replace(
