@@ -9,8 +9,8 @@ module: ack_node_pool
 short_description: Manage a node pool of an ACK cluster
 description:
   - Creates, changes and deletes a node pool of a managed cluster.
-  - An omitted option is left alone. Most options are a template for new nodes, and the result says when
-    existing nodes keep an old setting.
+  - An omitted option is left alone. Most options are a template for new nodes. Running nodes that differ come back
+    as RV(outdated_nodes), and O(roll_nodes) replaces them.
   - Settings of the kubelet, containerd and the operating system reach running nodes, and restart their kubelet.
 version_added: 0.1.0
 author: The cncloud.k8s maintainers (!UNKNOWN)

@@ -10,6 +10,8 @@ short_description: Replace an ACK node pool with a changed copy
 description:
   - Copies a pool with your overrides, waits until as many nodes are Ready, drains the old pool in
     batches, deletes it, and gives the copy its name.
+  - It is for settings that a pool cannot change. For a new type, image or disk, use C(roll_nodes) of
+    M(cncloud.k8s.ack_node_pool).
   - Nothing happens if the pool and its nodes match the overrides. A rerun resumes at any step. Role
     C(cncloud.k8s.ack_replace_pool) is this module, run on the controller.
 version_added: 0.1.0
