@@ -1,5 +1,7 @@
 ---
 release_summary: >-
+  Running nodes follow an edit of their pool or group, on both clouds. ``status`` says what is wrong with a cluster, a fleet
+  upgrades in waves, and bare metal that you already have can be adopted, renewed and swapped for spares.
   Every loss of a node or a machine now needs consent, and the plan names each machine. A task is green only when its new
   nodes are Ready and its released machines are gone. Orders of bare metal are noted in the cloud, so any controller can resume.
   Several defaults are stricter. Before you upgrade, read the breaking changes, run ``pip install -r requirements.txt``

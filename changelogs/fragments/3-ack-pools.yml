@@ -65,6 +65,10 @@ bugfixes:
   - >-
     ack_node_pool - ``soc_enabled`` without Alibaba Cloud Linux, and a ``system_disk_category`` that is not in
     ``system_disk_categories``, are refused before anything is bought.
+  - ack_node_pool - a pool with a failed node can be changed and made smaller in one run.
+  - >-
+    ack_node_pool_replace - if ``containerd_config`` failed to reach the new nodes, a rerun could skip it and drain the old
+    ones. It is now sent again first.
   - ack_node_pool_set, ack_stack - a pool shrinks or goes only when the others have their nodes Ready.
   - ack_node_pool_replace - the new pool gets all of the old pool's node components, with their versions except the kubelet's.
   - >-

@@ -17,8 +17,8 @@ breaking_changes:
     kce_epc_nodes - a task fails, on any controller, while a machine goes on billing that was to be released or is not needed.
     Release it, or list it in ``ignore_instance_ids``.
   - >-
-    kce_epc_nodes - releasing a machine with delete protection is refused before its node leaves. Switch the protection off,
-    or set ``delete_instances: false``.
+    kce_epc_nodes - releasing a machine with delete protection is refused before its node leaves. Set
+    ``delete_protection: false`` to lift the protection, or ``delete_instances: false``.
   - >-
     kce_epc_nodes - a node's name or ID in ``instance_ids`` is refused with ``state: absent`` too. Give its machine's ID.
   - >-
@@ -39,7 +39,7 @@ minor_changes:
     kce_epc_nodes - ``replace`` swaps one member at a time, so you pay for only one extra machine. Members that are down are
     swapped first, together. With ``buy_with: epc`` or ``cloud_notes: false``, all successors are still bought at once.
   - kce_epc_node_set - with a kubeconfig, the time of a check grows with the nodes, and no longer with groups times nodes.
-  - kce_epc_nodes - a plan says until when a machine is paid. Drift gives the live and the declared value, and how to mend it.
+  - kce_epc_nodes - a plan says until when a machine is paid.
   - kce_epc_nodes - returns ``unconfirmed_instance_ids``. With ``kubeconfig``, it waits until new members are Ready.
   - >-
     kce_epc_node_repair - ``nodes`` takes host names, serial numbers and addresses. With ``node_groups``, a reinstall takes the
