@@ -848,7 +848,7 @@ EXAMPLES = r"""
     name: web
     instance_types: [ecs.g7.2xlarge]
     roll_nodes: true
-    rollout: {max_surge: 2, soak: 120}
+    rollout: {max_surge: 2}
 
 - name: Let the autoscaler size it
   cncloud.k8s.ack_node_pool:

@@ -228,8 +228,8 @@ def test_a_check_of_bare_metal_also_fails_on_a_machine_that_differs(launch, buil
     assert (artifacts["epc_drifted"], artifacts["epc_changes"]) == (True, [])
 
 
-def test_the_job_that_ends_someones_access(prod, launch):
-    prod.changed("ack_access", cluster="prod", uid="201", permissions=[{"role_name": "ops"}])
+def test_the_job_that_ends_someones_access(prod, credentials, launch):
+    prod.changed("ack_access", credentials["alibaba"], cluster="prod", uid="201", permissions=[{"role_name": "ops"}])
     prod.tamper(ram_user="201", cluster="prod")
     launch("ACK offboard", offboard_uid="201")
     assert (prod.ack.grants["201"], prod.cluster().kubeconfigs["201"]["cert_state"]) == ([], "Removed")

@@ -14,4 +14,4 @@ def test_the_documented_settings_go_through_a_whole_run(cloud):
     output = run(sys.executable, "-m", "tools.live", "--buy=yes", env={"PYTHONPATH": f"{ROOT}:{ROOT / '.build'}"})
     assert output.index("this buys") < output.index("make live CLEAN=") < output.index("create a cluster")
     assert "| confirmed |" in Path("live-report.md").read_text()
-    assert (cloud.ack.clusters, len(cloud.ack.released), len(cloud.kingsoft.given_back)) == ({}, 1, 1)
+    assert (cloud.ack.clusters, len(cloud.ack.released), len(cloud.kingsoft.given_back)) == ({}, 2, 1)

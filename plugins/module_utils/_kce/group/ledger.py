@@ -59,7 +59,7 @@ class Ledger:
     def swapped(self, nodes: Mapping[str, Node]) -> frozenset[str]:
         """`nodes` are by machine. One that has come back as a new node is a member like any other."""
         entries = (entry.partition("/") for entry in self._entries[SWAPPED])
-        return frozenset(machine for machine, _, node in entries if machine not in nodes or nodes[machine].id == node)
+        return frozenset(name for name, _slash, node in entries if name not in nodes or nodes[name].id == node)
 
     def parked_here(self) -> list[str]:
         return sorted({machine_of(entry) for entry in self._entries[PARKED] if entry.split("/")[1:2] == [self.group]})
