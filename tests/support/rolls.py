@@ -14,6 +14,10 @@ def pool_of(rig, size, **settings):
     return declared
 
 
+def ids(rig):
+    return [node["instance_id"] for node in rig.pool().nodes]
+
+
 def types_of(rig):
     return Counter(node["instance_type"] for node in rig.pool().nodes)
 

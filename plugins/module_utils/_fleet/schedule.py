@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import groupby
 
-from .._core.documents import Document
+from .._core.documents import Document, batched
 from .._core.engine.run import Run
 from .._core.errors import Refused
 from .._core.schema.fields import Options
@@ -76,7 +76,7 @@ def _in_waves(run: Run, members: Sequence[Member], due: set[str], options: Optio
     stop = threading.Event()
     waves = [list(wave) for _number, wave in groupby(sorted(members, key=_wave_of), _wave_of)]
     if options.get("soak") and all(member.wave == math.inf for member in members):  # or nothing would ever soak
-        waves = [list(members[at : at + options["serial"]]) for at in range(0, len(members), options["serial"])]
+        waves = batched(list(members), options["serial"])
     for number, wave in enumerate(waves, 1):
         if not stop.is_set() and any(member.host in due for member in wave):
             for host, error in _soak(run, earlier, options.get("soak", 0), stop).items():

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from support.rolls import BIGGER, NEW_IMAGE, ROLL, Watch, pool_of, types_of
+from support.rolls import BIGGER, NEW_IMAGE, ROLL, Watch, ids, pool_of, types_of
 from support.samples import CLUSTER, GENERAL, MACHINES, POOL, without
 
 OLD, NEW = MACHINES["instance_types"][0], BIGGER["instance_types"][0]
@@ -18,10 +18,6 @@ def rig(new_rig):
     cloud.changed("ack_cluster", CLUSTER)
     cloud.settings.operation_seconds = 10
     return cloud
-
-
-def ids(rig):
-    return [node["instance_id"] for node in rig.pool().nodes]
 
 
 def test_each_new_node_is_ready_before_an_old_one_is_drained(prod):

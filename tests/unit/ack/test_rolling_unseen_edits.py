@@ -2,16 +2,12 @@
 
 import pytest
 
-from support.rolls import ROLL, Watch, pool_of
+from support.rolls import ROLL, Watch, ids, pool_of
 from support.samples import PASSWORD, without
 
 OLD, NEW = {"user_data": "#!/bin/sh\necho old\n"}, {"user_data": "#!/bin/sh\necho new\n"}
 CANARY = {"rollout": {"max_nodes": 1}}
 DISK = {"category": "cloud_essd", "size": 100}
-
-
-def ids(rig):
-    return [node["instance_id"] for node in rig.pool().nodes]
 
 
 def tags(rig):

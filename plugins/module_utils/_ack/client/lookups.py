@@ -241,14 +241,12 @@ class Lookups(AlibabaClient):
             query = query | {"NextToken": token}
             self.start_afresh()
 
-    def tagged(self, action: str, tags: Mapping[str, str | None], **filters: Any) -> list[Document]:
-        """Up to MOST_TAGGED instances or disks that have all of the tags. None stands for any value."""
+    def tagged_disks(self, tags: Mapping[str, str | None]) -> list[Document]:
+        """Up to MOST_TAGGED disks that have all of the tags. None stands for any value."""
+        filters: Document = {}
         for number, (key, value) in enumerate(tags.items(), 1):
             filters |= {f"Tag.{number}.Key": key, f"Tag.{number}.Value": value}
-        found = list(self.pages(action, **filters))
-        if not found and action == "DescribeInstances":
-            self.require_right_to_instances()
-        return found
+        return list(self.pages("DescribeDisks", **filters))
 
     def disks(self, instance_id: str) -> list[Document]:
         return self._list("DescribeDisks", InstanceId=instance_id, MaxResults=INSTANCES_A_CALL)

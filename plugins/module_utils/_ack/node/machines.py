@@ -55,7 +55,7 @@ def _read_disks(lookups: Lookups, machines: Machines, unread: set[str], tags: Ma
 def _tagged_disks(lookups: Lookups, tags: Mapping[str, str | None]) -> list[Document]:
     """None of them, if they may not be all."""
     try:
-        disks = lookups.tagged("DescribeDisks", tags)
+        disks = lookups.tagged_disks(tags)
     except NotChecked as reason:
         if not reason.code:
             raise

@@ -42,6 +42,11 @@ def compare_nodes(scope: Scope, pool: Pool, wanted: Options) -> Comparison:
     return compare_pools(scope, [(pool, wanted)])[pool.id]
 
 
+def compare_undeclared(scope: Scope, pools: Sequence[Pool]) -> dict[str, Comparison]:
+    """With no declaration to go by, a pool's own image counts too."""
+    return compare_pools(scope, [(pool, {"image_id": pool.settings["image_id"]}) for pool in pools])
+
+
 def compare_pools(scope: Scope, pools: Sequence[tuple[Pool, Options]]) -> dict[str, Comparison]:
     """By pool ID: its nodes against the pool as it is once it has the options. No read that fails is raised."""
     found = {pool.id: Comparison() for pool, _wanted in pools}

@@ -10,13 +10,13 @@ from ..._nodes import advice, outdated
 from ..._nodes.findings import Finding, not_checked
 from ..pool.model import Pool
 from ..site import Site
-from .outdated import NEVER_SHOWN, compare_pools, is_own_image
+from .outdated import NEVER_SHOWN, compare_undeclared, is_own_image
 
 
 def outdated_nodes(site: Site) -> Iterator[Finding]:
     """Against the declaration where there is one, and otherwise against the pool."""
     if site.declared is None:
-        found = compare_pools(site.scope, [(pool, {"image_id": pool.settings["image_id"]}) for pool in site.pools])
+        found = compare_undeclared(site.scope, site.pools)
         returned = {pool_id: comparison.view() for pool_id, comparison in found.items()}
     else:
         returned = dict(site.declared)

@@ -26,7 +26,7 @@ from ..cluster.model import (
 )
 from ..fields import CLUSTER
 from ..node.model import list_nodes, nodes_by_id
-from ..node.outdated import compare_pools
+from ..node.outdated import compare_undeclared
 from ..pool.model import Pools, near_miss
 from ..scope import Scope
 
@@ -81,7 +81,7 @@ def _pools(run: Run, options: AckNodePoolInfoOptions) -> None:
     if options["brief"]:  # its lines do not show the nodes
         run.result["node_pools"] = [pool.view() for pool in chosen]
         return
-    nodes = compare_pools(scope, [(pool, {"image_id": pool.settings["image_id"]}) for pool in chosen])
+    nodes = compare_undeclared(scope, chosen)
     run.result["node_pools"] = [pool.view() | nodes[pool.id].view() for pool in chosen]
 
 
