@@ -10,7 +10,7 @@ from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import Refused
 from ..module_utils._core.schema.fields import by_name
 from ..module_utils._fleet.fields import CLUSTER_FIELDS
-from ..module_utils._fleet.member import ROLES
+from ..module_utils._fleet.member import surveyor
 from ..module_utils._fleet.upgrade import HOSTS_OWN
 from ._action import PLAYBOOK, with_full_paths
 from ._connection import with_host_connection
@@ -105,7 +105,7 @@ def _refuse_unread(variables: Mapping[str, Any], task_vars: Document, upgrades: 
 
 
 def _options(role: str, templar: Any, loader: Any, variables: Mapping[str, Any]) -> Document:
-    fields = ROLES[role].task.fields
+    fields = surveyor(role).task.fields
     known = {field.name for field in fields}
     options: Document = {"groups": []} if role == "epc" else {}
     for name in defaults_of(role):

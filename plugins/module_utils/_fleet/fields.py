@@ -53,7 +53,7 @@ class _Version(Guard, Version):
 _GUARDS = by_name(PLAN_FIELDS)
 CLUSTER_FIELDS = (
     Field("host", TEXT, "What it is called in the report.", required=True),
-    Field("role", Choice(tuple(ROLES)), "The role whose task is run for it.", required=True),
+    Field("role", Choice(ROLES), "The role whose task is run for it.", required=True),
     Field(
         "options",
         _Mapping(),

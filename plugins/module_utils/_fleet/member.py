@@ -14,11 +14,21 @@ from .._core.engine.run import Run
 from .._core.engine.shared import SharedReads
 from .._core.engine.task import Task
 from .._core.errors import Failure
+from .._core.libraries import loading
 from .._core.schema.fields import Options, Values
-from .._kce.tasks import survey as kce
+from .._nodes.findings import Surveyor
 from .outcome import Outcome, error_of
 
-ROLES = {"ack": ack.SURVEYOR, "epc": kce.SURVEYOR}
+ROLES = ("ack", "epc")
+
+
+def surveyor(role: str) -> Surveyor:
+    """Ansible compiles each file for every command, so Kingsoft's are loaded only for a fleet that has bare metal."""
+    if role == "ack":
+        return ack.SURVEYOR
+    with loading():
+        from .._kce.tasks.survey import SURVEYOR
+    return SURVEYOR
 
 
 def failed(host: str, role: str, failure: Failure) -> Outcome:
@@ -39,7 +49,7 @@ class Member:
 
     @property
     def task(self) -> Task[Any]:
-        return ROLES[self.role].task
+        return surveyor(self.role).task
 
     @property
     def only_saves_its_plan(self) -> bool:
@@ -82,7 +92,7 @@ class Member:
         return outcome
 
     def _perform(self, outcome: Outcome, run: Run, options: Options) -> None:
-        role = ROLES[self.role]
+        role = surveyor(self.role)
         inspect = partial(role.inspect, run, self.options, outcome, self.surveys_account)
         try:
             try:

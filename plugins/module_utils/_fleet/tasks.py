@@ -23,7 +23,7 @@ from .._nodes.findings import Finding
 from .account import account_findings
 from .across import blame_groups, loose_machines
 from .fields import FLEET_FIELDS
-from .member import ROLES, Member, failed
+from .member import Member, failed, surveyor
 from .outcome import Outcome
 from .report import Report, entry
 from .schedule import NOT_STARTED, apply_all, not_started, preview_all
@@ -73,7 +73,7 @@ def _member(cluster: Options, plan_out: FilePath | None, options: Options) -> Me
         given["approved_plan"] = approved.get(host)
     if approved and not given["approved_plan"]:
         raise Refused("approved_plan holds no plan for this cluster. Preview the fleet again, and have it approved.")
-    role = ROLES[cluster["role"]]
+    role = surveyor(cluster["role"])
     accepted = role.task.accept(given)
     account = (cluster["role"], role.account(accepted))
     member = Member(
@@ -90,7 +90,7 @@ def _members(options: Options, plan_out: FilePath | None) -> tuple[list[Member],
     for cluster in options["clusters"]:
         try:
             member = _member(cluster, plan_out, options)
-            place = (member.account, ROLES[member.role].region.value(member.options))
+            place = (member.account, surveyor(member.role).region.value(member.options))
         except Refused as refusal:
             refused.append(failed(cluster["host"], cluster["role"], refusal))
             continue
