@@ -379,6 +379,7 @@ def test_the_fleet_check_fails_until_every_cluster_is_in_step(launch, build):
     assert launch("Fleet check", "failed", "train")["fleet_drifted"] is True
     build("metal")
     assert launch("Fleet check")["fleet_drifted"] is False
+    assert Path("job/project/report/report.md").exists()  # an installed collection cannot be written to
     edit("inventory/clusters.yml", "vars/prod.yml", "vars/prd.yml")
     assert launch("Fleet check", "failed", "vars/prd.yml does not exist")["fleet_drifted"] is not False
     edit("vars/metal.yml", "epc_cluster: demo", "epc_cluster: [demo")
