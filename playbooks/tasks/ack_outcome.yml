@@ -20,8 +20,8 @@
     - name: Fail a check that found drift
       ansible.builtin.fail:
         msg: >-
-          Drift was found: {{ cncloud_changes | join('; ') }}{{ '. ' if cncloud_changes and cncloud_outdated else '' }}
-          {%- if cncloud_outdated %}Outdated nodes: {{ cncloud_outdated | length }}, in
+          Drift was found{{ ': ' if cncloud_changes else '' }}{{ cncloud_changes | join('; ') }}.
+          {% if cncloud_outdated %}Outdated nodes: {{ cncloud_outdated | length }}, in
           {{ cncloud_outdated | map(attribute='differs') | map('list') | flatten | unique | join(', ') }}.
           The plan names them. Set ack_roll_nodes: true to bring them to the declaration.{% endif %}
       when:
