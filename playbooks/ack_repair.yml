@@ -14,7 +14,9 @@
 
         - name: Take the nodes, a batch at a time
           cncloud.k8s.ack_node_repair:
-            cluster: "{{ ack_repair_cluster if ack_repair_cluster | default(none) not in [none, ''] else cncloud_declared }}"
+            cluster: >-
+              {{ ack_repair_cluster if ack_repair_cluster | default(none) not in [none, '']
+              else ack_cluster.id | default(ack_cluster.name) | mandatory('Set ack_repair_cluster.') }}
             nodes: "{{ ack_repair_nodes | mandatory('Set ack_repair_nodes.') }}"
             method: "{{ ack_repair_method | default(omit) }}"
             batch_size: "{{ ack_repair_batch_size | default(omit) }}"
@@ -26,8 +28,6 @@
             limits: "{{ ack_repair_limits | default(omit) }}"
             preflight: "{{ ack_repair_preflight | default(omit) }}"
           register: ack_repair_result
-          vars:
-            cncloud_declared: "{{ ack_cluster.id | default(ack_cluster.name) | mandatory('Set ack_repair_cluster.') }}"
       always:
         - name: Publish the outcome for a workflow
           ansible.builtin.set_stats:
