@@ -1,8 +1,12 @@
 """Rolls of an ACK pool that meet a failed drain, a node that is down, or a change of size."""
 
+from unittest import mock
+
 import pytest
 
+from support.collection import internal
 from support.races import after_planning
+from support.rig import CutOff
 from support.rolls import BIGGER, NEW_IMAGE, ROLL, Watch, pool_of, types_of
 from support.samples import CLUSTER, MACHINES
 
@@ -77,3 +81,17 @@ def test_a_shrink_in_the_same_edit_keeps_to_the_rolls_budget(rig):
     with after_planning(lambda: rig.tamper(cluster="prod", node_pool="general", not_ready=1)):
         rig.failed("ack_node_pool", declared, desired_size=3, force=True, saying="3 must stay in service")
     assert watch.fewest_ready == 3
+
+
+def die_at_the_removal(_driver, step, _reply):
+    if step.action == "RemoveNodePoolNodes":
+        raise CutOff
+
+
+def test_a_machine_that_ack_fails_to_release_is_named_after_a_kill_during_its_removal(prod):
+    declared, old = pool_of(prod, 1) | BIGGER | ROLL, prod.pool().nodes[0]["instance_id"]
+    prod.inject("not_released", "RemoveNodePoolNodes")
+    with mock.patch.object(internal("_ack.driver").AckDriver, "accepted", die_at_the_removal), pytest.raises(CutOff):
+        prod.run("ack_node_pool", declared)
+    prod.move_to_another_controller()
+    prod.failed("ack_node_pool", declared, saying=[old, "ECS has not released them"])

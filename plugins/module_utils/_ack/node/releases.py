@@ -53,6 +53,12 @@ def await_release(scope: Scope, pool_name: str, instance_ids: Sequence[str]) -> 
     return [f"ECS to release {listed(staying)}, which you pay for until then{caveat}"] if staying else []
 
 
+def note_ahead(scope: Scope, pool_name: str, instance_ids: Sequence[str]) -> None:
+    """Before their removal, in case the run ends during it. Without ECS nothing could ever clear the note."""
+    with suppress(NotChecked, Failure):
+        _renote(scope, pool_name, instance_ids, list(scope.lookups().instances(instance_ids)))
+
+
 def confirm_releases(scope: Scope, cluster: Cluster, pool_names: Collection[str] | None, timeout: float) -> None:
     """Fails while a machine stays that an earlier run released from one of these pools. None stands for any pool."""
     current = cluster_by_id(scope.api, scope.id) if _noted(cluster, pool_names) else None

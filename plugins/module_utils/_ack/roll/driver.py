@@ -22,6 +22,7 @@ from ..node.edits import EDITED, Edit
 from ..node.members import members
 from ..node.model import among, as_members, bought, failures_of, ids_of, releasable
 from ..node.outdated import compare_nodes
+from ..node.releases import note_ahead
 from ..node.removal import without_waiting
 from ..node.template import SHOWN_BY_NODES
 from ..operations import wait_unless_paused
@@ -235,6 +236,8 @@ class PoolConductor(Conductor):
         else:
             step = taking_out(nodes, release=release)
             step = replace(step, after=tuple(without_waiting(check, self._released) for check in step.after))
+            if release and (going := releasable(nodes)):
+                note_ahead(self._scope, pool.name, going)
         self.gate.evicting(members, batch)
         note_cordons(self._scope, batch)
         self._batch, self.untouched = batch, self.untouched.difference(batch)
