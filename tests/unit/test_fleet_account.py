@@ -56,7 +56,7 @@ def test_twenty_clusters_are_exported_check_clean_and_three_leftovers_are_report
     assert (report["monthly_cost"], report["currency"]) == (pytest.approx(40 * NODE_A_MONTH), "CNY")
 
 
-def test_each_further_cluster_takes_six_calls_and_the_account_none(cloud):
+def test_in_a_report_each_further_cluster_takes_seven_calls_and_the_account_none(cloud):
     clusters = [ack(f"c{number}") for number in range(4)]
     cloud.changed("fleet", clusters=clusters)
     one, four = (
@@ -64,7 +64,7 @@ def test_each_further_cluster_takes_six_calls_and_the_account_none(cloud):
         for count in (1, 4)
     )
     assert set((four - one).values()) == {3}
-    assert len(four - one) <= 6
+    assert len(four - one) <= 7  # those of a check, and its add-ons
 
 
 def test_an_undeclared_cluster_is_a_notice_also_in_another_region(shop):

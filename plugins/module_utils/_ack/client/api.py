@@ -183,8 +183,6 @@ class AckApi(AlibabaClient):
 
     def clusters(self, name: str | None = None, *, everywhere: bool = False) -> list[Document]:
         """Of this region, or of all. The filter `name` is fuzzy."""
-        if name and self.run.shares_listings:
-            return [each for each in self.shared("clusters", self.clusters) if each.get("name") == name]
         listing = ("DescribeClustersV1",) if everywhere else ("DescribeClustersForRegion", self.region)
 
         def page(number: int, _offset: int) -> tuple[list[Document], int | None]:

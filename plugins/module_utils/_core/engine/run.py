@@ -57,11 +57,6 @@ class Run:
     same_variables: str = ""  # the arguments that give another playbook this one's variables, if there are such
     epoch: int = 0  # reads are shared until this moves on
 
-    @property
-    def shares_listings(self) -> bool:
-        """A preview changes nothing, so one listing serves all of a fleet."""
-        return bool(self.shared) and self.check_mode
-
     def only_preview(self) -> None:
         """From here on, plans are shown and not carried out."""
         self.check_mode = True
