@@ -227,7 +227,7 @@ class Ack:
             if canceled:
                 close(state="canceled")
             elif reason := error or succeed():
-                close(state=world.settings.failed_task_state, error=reason)
+                close(state=world.settings.failed_task_state, error=dict(reason))
             else:
                 close(state="success")
 
