@@ -46,7 +46,7 @@ def test_no_file_is_held_open_for_each_group(cloud):
     counts = []
     cloud.clouds.observe = lambda: counts.append(len(list(Path("/dev/fd").iterdir())))
     cloud.changed("kce_epc_node_set", groups(40))
-    assert max(counts) - min(counts) < 10
+    assert max(counts) - counts[0] < 10  # it may fall, as what earlier tests left open is collected
 
 
 @pytest.mark.parametrize("count", [1, 20])
