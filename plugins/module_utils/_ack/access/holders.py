@@ -64,17 +64,18 @@ def kubeconfig_of(api: AckApi, cluster_id: str, uid: str) -> str:
 def users_of(api: AckApi, cluster_id: str) -> tuple[list[Values], list[str]]:
     """Everyone with a role or a kubeconfig, orphans first; and a sentence for each part that was not checked."""
     holders: dict[str, Holder] = {}
-    gaps, without = [], "none"
+    gaps = []
+    unlisted: str | None = "none"  # the kubeconfig of one whom the cluster's list lacks
     try:
         holders = _holders(api, cluster_id)
     except Denied:
         gaps.append("Kubeconfigs: cs:ListClusterKubeconfigStates, ram:ListUsers or ram:ListRoles is denied.")
-        without = ""
+        unlisted = None
     lookups = Lookups(api)
     for kind in ("user", "role"):
         try:
             for uid, name in lookups.principals(kind).items():
-                holders.setdefault(uid, Holder(uid, name, kind, kubeconfig=without or None))
+                holders.setdefault(uid, Holder(uid, name, kind, kubeconfig=unlisted))
         except NotChecked as reason:
             gaps.append(f"RAM {kind}s that hold a role and no kubeconfig: {reason}.")
     users = []
